@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.18)
+project(fairway VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+
+option(FAIRWAY_WERROR "Treat warnings as errors" OFF)
+option(FAIRWAY_TESTS "Build the unit tests" OFF)
+set(FAIRWAY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes)
+add_compile_definitions(_GNU_SOURCE)
+if(FAIRWAY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FAIRWAY_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${FAIRWAY_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FAIRWAY_SANITIZE})
+endif()
+add_link_options(LINKER:--as-needed)
+
+# The build tree has the installed tree's shape, so programs find their helpers in one way.
+set(FAIRWAY_BIN_DIR ${CMAKE_BINARY_DIR}/bin)
+set(FAIRWAY_HELPER_DIR ${CMAKE_BINARY_DIR}/libexec/fairway)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/embed.cmake)
+
+add_subdirectory(core)
+foreach(part slurm orchestrator mpi_worker sql)
+  if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+if(FAIRWAY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

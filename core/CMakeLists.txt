@@ -1,0 +1,18 @@
+pkg_check_modules(CORE_LIBS REQUIRED IMPORTED_TARGET
+  jansson
+  libarchive
+  libisal
+  liblz4
+  libpcre2-8
+  libxxhash
+  libzstd
+  snappy
+  yaml-0.1)
+find_package(HDF5 REQUIRED COMPONENTS C)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(fairway_core STATIC ${sources})
+target_compile_definitions(fairway_core PUBLIC FAIRWAY_VERSION="${PROJECT_VERSION}")
+target_include_directories(fairway_core PUBLIC ${CMAKE_SOURCE_DIR})
+target_include_directories(fairway_core SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
+target_link_libraries(fairway_core PUBLIC PkgConfig::CORE_LIBS ${HDF5_C_LIBRARIES} Threads::Threads m)

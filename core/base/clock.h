@@ -1,0 +1,23 @@
+#pragma once
+
+#include <time.h>
+
+static inline double clock_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Seconds from an arbitrary start, never going back. */
+static inline double clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+/* Returns early on a signal. */
+static inline void clock_sleep(double seconds)
+{
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+}

@@ -1,0 +1,25 @@
+/* One input file, as a series of members that each give plain bytes. An archive's members are
+ * those that the table picks; any other file, compressed or not, is its own one member. */
+#pragma once
+
+#include "core/read/listing.h"
+
+struct source;
+
+struct member {
+    const char *name; /* inside the archive, else NULL; valid until the next source_next */
+    uint64_t size;    /* of the plain bytes; an estimate where the file does not say */
+    bool splittable;  /* a reader can start at any byte */
+};
+
+/* Borrows both arguments. Fails if the file is no longer as it was listed. */
+struct source *source_open(const struct table_config *table, const struct input_file *file,
+                           struct error *err);
+void source_destroy(struct source *source);
+
+/* Moves to the next member, reading no more than it must. Returns 1, or 0 at the end. */
+int source_next(struct source *source, struct member *member, struct error *err) MUST_CHECK;
+/* Whether passing over a member costs as much as reading it, as in a compressed tar. */
+bool source_is_solid(const struct source *source);
+/* Fails if the file changed after it was listed. Call it when done reading. */
+int source_check_unchanged(const struct source *source, struct error *err) MUST_CHECK;
