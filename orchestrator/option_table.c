@@ -1,0 +1,52 @@
+#include "orchestrator/options.h"
+
+#define CHECKED(value_kind) .checked = true, .kind = (value_kind)
+/* The option overrides this field of struct settings. The field's end is kept, as it is never 0. */
+#define SETS(field, value_kind) \
+    CHECKED(value_kind), .setting_end = offsetof(struct settings, field) + sizeof(struct setting)
+
+const struct option_spec option_table[OPTION_COUNT] = {
+    [OPTION_HELP] = {"help", "h", .help = "show this help"},
+    [OPTION_CONFIG] = {"config", "c", "FILE",
+                       .help =
+                           "the project's config (default: fairway.yaml, else the one in config/)"},
+    [OPTION_TABLE] = {"table", "t", "NAME", .help = "only this table; may be repeated"},
+    [OPTION_JSON] = {"json", .help = "print JSON"},
+
+    [OPTION_DRY_RUN] = {"dry-run", .help = "show what would be done, and change nothing"},
+    [OPTION_FORCE] = {"force", .help = "rebuild tables even where nothing has changed"},
+    [OPTION_PRUNE] = {"prune", .help = "drop the rows of inputs that no longer exist"},
+
+    [OPTION_ENGINE] = {"engine", NULL, "local|mpi",
+                       "threads on one machine, or MPI ranks on any number of nodes",
+                       SETS(engine, SETTING_ENGINE)},
+    [OPTION_WORKERS] =
+        {"workers", NULL, "N",
+         "how many workers (default: one per CPU that fairway may use; at most 4 on a login node)",
+         SETS(workers, SETTING_POSITIVE)},
+    [OPTION_WITH_SPARK] =
+        {"with-spark",
+         .help = "use the MPI engine, which does the job that a Spark cluster would, with no JVM"},
+    [OPTION_SLURM] = {"slurm", .help = "run as a Slurm job"},
+    [OPTION_WAIT] = {"wait", .help = "follow the Slurm job to its end, and exit with its code"},
+
+    [OPTION_NODES] = {"slurm-nodes", "nodes", "N",
+                      "nodes (default 1, or 2 with MPI); more than one selects the MPI engine",
+                      SETS(nodes, SETTING_POSITIVE)},
+    [OPTION_CPUS] = {"slurm-cpus", "cpus", "N", "CPUs per node (default 4, or 32 with MPI)",
+                     SETS(cpus_per_node, SETTING_POSITIVE)},
+    [OPTION_MEM] = {"slurm-mem", "mem", "SIZE", "memory per node (default 16G, or 200G with MPI)",
+                    SETS(mem_per_node, SETTING_MEMORY)},
+    [OPTION_MEM_PER_CPU] = {"mem-per-cpu", NULL, "SIZE", "memory per CPU, in place of --slurm-mem",
+                            SETS(mem_per_cpu, SETTING_MEMORY)},
+    [OPTION_TIME] = {"slurm-time", "time", "TIME",
+                     "time limit, as sbatch takes it (default 24:00:00)", SETS(time, SETTING_TIME)},
+    [OPTION_ACCOUNT] = {"account", NULL, "NAME", "the Slurm account to charge",
+                        SETS(account, SETTING_WORD)},
+    [OPTION_PARTITION] = {"partition", NULL, "NAME", "the Slurm partition",
+                          SETS(partition, SETTING_WORD)},
+    [OPTION_QOS] = {"qos", NULL, "NAME", "the Slurm quality of service", SETS(qos, SETTING_WORD)},
+    [OPTION_SLURM_ARG] =
+        {"slurm-arg", NULL, "OPTION",
+         .help = "any other sbatch option, such as --slurm-arg=--constraint=ib; may be repeated"},
+};
