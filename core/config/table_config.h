@@ -115,6 +115,9 @@ struct table_config {
     struct validations validations;
 };
 
+/* What a table has where its config is silent. */
+extern const struct table_config table_config_defaults;
+
 /* For sending to workers, and for keeping a submitted job's config as it was. */
 void table_config_put(struct buffer *out, const struct table_config *table);
 /* The result lives in `arena`. Check `in` afterwards. */
@@ -123,7 +126,7 @@ struct table_config *table_config_get(struct wire *in, struct arena *arena);
 enum config_aspect {
     ASPECT_ROWS,   /* what decides the rows and types that a given input yields */
     ASPECT_LAYOUT, /* partitions, format, codec and file sizes */
-    ASPECT_CHECKS, /* validations, other than min_rows and max_rows */
+    ASPECT_CHECKS, /* the validations that look at values */
 };
 
 /* Changes only when that aspect does: not when the project moves, nor when a later release adds
