@@ -35,11 +35,18 @@ struct phase {
 
     bool has_side_effects; /* never run two copies of a task at once */
     size_t max_running;    /* 0: as many as the pool has slots */
+    /* No later phase of the whole job (later tables included) has work for many workers, so nodes
+     * that fall idle in this one are given back for good. */
+    bool is_last;
 };
 
 /* Returns when every task is committed. Fails with the task's or the callback's error, or with
  * ERROR_INTERRUPTED. */
 int pool_run(struct pool *pool, const struct phase *phase, struct error *err) MUST_CHECK;
+
+/* Fails with ERROR_INTERRUPTED once a signal has asked the run to stop. For long stretches of the
+ * master's own work. */
+int pool_check_stop(struct pool *pool, struct error *err) MUST_CHECK;
 
 /* Journals later phases in the file at `path`, and reuses the results that it holds. */
 int pool_open_journal(struct pool *pool, const char *path, struct error *err) MUST_CHECK;
