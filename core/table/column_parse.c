@@ -1,0 +1,171 @@
+#include "core/table/column_parse.h"
+
+#include "core/table/quick_value.h"
+#include "core/table/value.h"
+
+struct parse {
+    struct column_cells in;
+    const struct reading *reading;
+    const struct notation *notation;
+    evidence *seen;
+    uint8_t *valid;
+    char *values;
+    uint32_t *rows; /* those to parse; the misfits overwrite the ones that are done */
+    size_t row_count, misfit_count;
+};
+
+typedef unsigned (*quick_fn)(struct bytes text, const struct reading *reading, void *value);
+
+static struct bytes cell_text(struct column_cells in, size_t row)
+{
+    return (struct bytes){in.text + in.cells[row].start, in.cells[row].size};
+}
+
+static void drop_null_values(struct column_cells in, const struct notation *notation,
+                             uint8_t *valid)
+{
+    for (size_t i = 0; i < notation->null_value_count; i++) {
+        struct bytes null = bytes_of(notation->null_values[i]);
+        char start[8] = {0};
+        memcpy(start, null.data, MIN(null.size, sizeof start));
+        uint64_t mask = word_mask((long)MIN(null.size, sizeof start));
+        for (size_t row = 0; row < in.count; row++) {
+            struct bytes text = cell_text(in, row);
+            bool same =
+                (text.size == null.size) & ((word_load(text.data) & mask) == word_load(start));
+            if (null.size > sizeof start && same)
+                same = bytes_equal(text, null);
+            valid[row] &= !same;
+        }
+    }
+}
+
+void column_survey(struct column_cells cells, uint8_t *present, const struct reading *reading,
+                   const struct notation *notation, evidence *seen)
+{
+    drop_null_values(cells, notation, present);
+    if (reading->declared && type_is_text(reading->type))
+        return;
+    for (size_t row = 0; row < cells.count && !evidence_is_text(*seen); row++) {
+        if (present[row])
+            *seen =
+                evidence_add(*seen, value_text(cell_text(cells, row), reading), reading, notation);
+    }
+}
+
+static __attribute__((noinline)) void parse_slowly(struct parse *parse, uint32_t row)
+{
+    struct bytes text = value_text(cell_text(parse->in, row), parse->reading);
+    size_t width = type_width(parse->reading->type);
+    void *value = memset(parse->values + row * width, 0, width);
+    enum value_outcome outcome = value_parse(text, parse->reading, parse->notation, value);
+    if (outcome != VALUE_NULL)
+        *parse->seen = evidence_add(*parse->seen, text, parse->reading, parse->notation);
+    if (outcome == VALUE_MISFIT)
+        parse->rows[parse->misfit_count++] = row;
+    parse->valid[row] = outcome == VALUE_READ;
+}
+
+/* Under a date_format such as %Y%m%d, some numbers of a form are dates and some are not. */
+static bool forms_decide(const struct parse *parse)
+{
+    return !parse->notation->date_format || !parse->reading->style.decimal ||
+           !evidence_allows_dates(*parse->seen);
+}
+
+/* The first value of each form goes the slow way, which gives the evidence for all of them. */
+ALWAYS_INLINE void parse_rows(struct parse *parse, quick_fn quick, size_t width)
+{
+    const struct column_cells in = parse->in;
+    const struct reading reading = *parse->reading;
+    const uint32_t *rows = parse->rows;
+    char *values = parse->values;
+    unsigned known_forms = 0;
+    for (size_t i = 0, count = parse->row_count; i < count; i++) {
+        uint32_t row = rows[i];
+        unsigned form = quick(cell_text(in, row), &reading, values + row * width);
+        if (__builtin_expect(!(form & known_forms), 0)) {
+            parse_slowly(parse, row);
+            if (parse->valid[row] && forms_decide(parse))
+                known_forms |= form;
+        }
+    }
+}
+
+static bool has_quick_form(const struct reading *reading, const struct notation *notation)
+{
+    struct type type = reading->type;
+    if (type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP)
+        return !type.nanoseconds &&
+               !(notation->date_format && strstr(notation->date_format, "%Y-%d"));
+    return type.id == TYPE_BOOLEAN || (reading->style.decimal && type_width(type) <= 8);
+}
+
+static void parse_by_type(struct parse *parse)
+{
+    switch (has_quick_form(parse->reading, parse->notation) ? parse->reading->type.id
+                                                            : TYPE_COUNT) {
+    case TYPE_BOOLEAN:
+        parse_rows(parse, quick_boolean, 1);
+        break;
+    case TYPE_INTEGER:
+        parse_rows(parse, quick_integer, 4);
+        break;
+    case TYPE_BIGINT:
+        parse_rows(parse, quick_bigint, 8);
+        break;
+    case TYPE_FLOAT:
+        parse_rows(parse, quick_float, 4);
+        break;
+    case TYPE_DOUBLE:
+        parse_rows(parse, quick_double, 8);
+        break;
+    case TYPE_DECIMAL:
+        parse_rows(parse, quick_decimal, 8);
+        break;
+    case TYPE_DATE:
+        parse_rows(parse, quick_date, 4);
+        break;
+    case TYPE_TIMESTAMP:
+        parse_rows(parse, quick_timestamp, 8);
+        break;
+    default:
+        for (size_t i = 0; i < parse->row_count; i++)
+            parse_slowly(parse, parse->rows[i]);
+    }
+}
+
+/* Listing the rows first keeps scattered nulls from costing a branch each. */
+static size_t list_rows(struct column_cells in, uint8_t *restrict valid, uint32_t *restrict rows)
+{
+    size_t count = 0;
+    for (uint32_t row = 0; row < in.count; row++) {
+        uint8_t filled = valid[row] & (in.cells[row].size != 0);
+        valid[row] = filled;
+        rows[count] = row;
+        count += filled;
+    }
+    return count;
+}
+
+size_t column_parse(struct column *column, size_t first, struct column_cells cells,
+                    const struct reading *reading, const struct notation *notation, evidence *seen,
+                    uint32_t *misfits)
+{
+    size_t width = type_width(column->type);
+    uint8_t *valid = column->valid + first;
+    void *values = (char *)column->values + first * width;
+    if (type_is_text(column->type)) {
+        column_survey(cells, valid, reading, notation, seen);
+        texts_add_cells(&column->texts, cells.text, cells.cells, valid, cells.count, values);
+        return 0;
+    }
+    drop_null_values(cells, notation, valid);
+    struct parse parse = {cells, reading, notation, seen,
+                          valid, values,  misfits,  list_rows(cells, valid, misfits),
+                          0};
+    if (parse.row_count < cells.count)
+        memset(values, 0, cells.count * width);
+    parse_by_type(&parse);
+    return parse.misfit_count;
+}

@@ -1,0 +1,22 @@
+/* Parses a block's cells into a column, and gathers the evidence for its type on the way. */
+#pragma once
+
+#include "core/table/batch.h"
+#include "core/table/evidence.h"
+
+struct column_cells {
+    const char *text; /* with TEXT_PADDING around every cell */
+    const struct cell *cells;
+    size_t count;
+};
+
+/* Fills the reserved rows from `first`, whose `valid` bytes must say which cells are present.
+ * Cells that do not fit the reading become null. Returns how many those are, and lists their
+ * positions in `misfits`, which has room for all. */
+size_t column_parse(struct column *column, size_t first, struct column_cells cells,
+                    const struct reading *reading, const struct notation *notation, evidence *seen,
+                    uint32_t *misfits);
+
+/* Gathers the evidence alone. Clears `present` for the notation's null values. */
+void column_survey(struct column_cells cells, uint8_t *present, const struct reading *reading,
+                   const struct notation *notation, evidence *seen);

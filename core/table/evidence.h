@@ -1,0 +1,49 @@
+/* Type inference. Each value rules out some ways to read its column. Evidence merges with |, so a
+ * column's type cannot depend on the order in which values, splits or files are read. */
+#pragma once
+
+#include "core/table/notation.h"
+
+/* The bits are stored in manifests. */
+typedef uint32_t evidence;
+
+/* Why a column is not read as the type that it resembles. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_DATE_ORDER,
+    DOUBT_SHORT_YEAR,
+    DOUBT_NUMBER_STYLE,
+    DOUBT_MIXED_ZONES,
+    DOUBT_TOO_PRECISE,
+};
+
+/* How a column's text becomes values. */
+struct reading {
+    struct type type;
+    bool declared;
+    bool fixed_width; /* a sign may follow the digits */
+    uint8_t implied_decimals;
+    struct number_style style;
+    enum date_order order;
+    enum doubt doubt;
+};
+
+/* Adds a value, which is not empty. A value that a declared type could never hold adds nothing. */
+evidence evidence_add(evidence so_far, struct bytes text, const struct reading *reading,
+                      const struct notation *notation);
+evidence evidence_merge(evidence a, evidence b);
+
+/* Whether no further value can change the outcome. */
+bool evidence_is_text(evidence seen);
+bool evidence_allows_dates(evidence seen);
+/* Whether the column can only be read with a decimal comma. */
+bool evidence_has_decimal_comma(evidence seen, const struct notation *notation);
+
+/* Fills in what `reading` leaves open: its type unless declared, its style and its order. Beside
+ * columns that have a decimal comma, "1.234" is in doubt. */
+void reading_settle(struct reading *reading, evidence seen, const struct notation *notation,
+                    bool beside_decimal_commas);
+
+/* The cause, to follow "since", and what settles it. */
+const char *doubt_cause(enum doubt doubt);
+const char *doubt_remedy(enum doubt doubt);
