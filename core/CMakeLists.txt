@@ -1,6 +1,7 @@
 pkg_check_modules(CORE_LIBS REQUIRED IMPORTED_TARGET
   jansson
   libarchive
+  libdeflate
   libisal
   liblz4
   libpcre2-8

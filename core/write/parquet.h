@@ -16,7 +16,7 @@ void parquet_encoder_destroy(struct parquet_encoder *encoder);
 struct parquet_group {
     struct bytes data;     /* the column chunks; they hold no file offsets */
     struct bytes metadata; /* what parquet_footer_add needs */
-    size_t footer_bytes;   /* what the group adds to a footer, at most a few bytes a column over */
+    size_t footer_bytes;   /* what the group adds to a footer */
 };
 
 /* Encodes at least one row. The group is valid until the next call, and depends on the arguments
@@ -25,13 +25,13 @@ int parquet_encode(struct parquet_encoder *encoder, const struct batch *batch,
                    struct selection rows, struct parquet_group *group,
                    struct error *err) MUST_CHECK;
 
-/* The size of a file with no row groups. */
+/* What a file holds besides its groups' data and footer_bytes, at most a few bytes over. */
 size_t parquet_file_overhead(struct schema schema);
 
 struct parquet_footer;
 
 /* Borrows the schema. */
-struct parquet_footer *parquet_footer_create(struct schema schema, enum codec codec);
+struct parquet_footer *parquet_footer_create(struct schema schema);
 void parquet_footer_destroy(struct parquet_footer *footer);
 /* Records that the group's data comes next in the file. */
 int parquet_footer_add(struct parquet_footer *footer, struct bytes metadata,

@@ -1,0 +1,98 @@
+#include "core/write/parquet/dictionary.h"
+
+#include "core/base/memory.h"
+#include "core/write/parquet/packing.h"
+
+enum { SHORTEST_TRIAL = 512 };
+
+static void prepare(struct dictionary *dictionary, size_t count, size_t slot_count)
+{
+    if (dictionary->capacity < count) {
+        size_t capacity = dictionary->capacity = MAX(count, 2 * dictionary->capacity);
+        dictionary->codes = memory_resize(dictionary->codes, capacity, sizeof(uint32_t));
+        dictionary->used = memory_resize(dictionary->used, capacity, sizeof(uint32_t));
+        dictionary->numbers = memory_resize(dictionary->numbers, capacity, sizeof(int64_t));
+    }
+    if (dictionary->slot_count < slot_count) {
+        free(dictionary->slots);
+        dictionary->slot_count = MAX(slot_count, 2 * dictionary->slot_count);
+        dictionary->slots = memory_new(dictionary->slot_count, sizeof(uint32_t));
+    }
+    dictionary->size = 0;
+}
+
+static void clear_slots(struct dictionary *dictionary)
+{
+    for (size_t i = 0; i < dictionary->size; i++)
+        dictionary->slots[dictionary->used[i]] = 0;
+}
+
+void dictionary_of_codes(struct dictionary *dictionary, const uint32_t *codes, size_t count,
+                         size_t bound)
+{
+    prepare(dictionary, count, bound);
+    uint32_t *slots = dictionary->slots, *used = dictionary->used, *out = dictionary->codes;
+    uint32_t size = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = codes[i], entry = slots[code];
+        if (__builtin_expect(!entry, 0)) {
+            used[size] = code;
+            entry = slots[code] = ++size;
+        }
+        out[i] = entry - 1;
+    }
+    dictionary->size = size;
+    clear_slots(dictionary);
+}
+
+/* Codes values[from..to) with 2^bits slots. Fails at entry limit + 1, or if values collide so
+ * often that going on could take quadratic time. */
+static bool add_numbers(struct dictionary *dictionary, const int64_t *values, size_t from,
+                        size_t to, size_t limit, unsigned bits)
+{
+    uint32_t *slots = dictionary->slots, *out = dictionary->codes;
+    int64_t *numbers = dictionary->numbers;
+    size_t mask = ((size_t)1 << bits) - 1, collisions_left = 4 * to;
+    for (size_t i = from; i < to; i++) {
+        uint64_t folded = (uint64_t)values[i] ^ (uint64_t)values[i] >> 32;
+        size_t slot = folded * 0x9e3779b97f4a7c15 >> (64 - bits);
+        uint32_t entry;
+        while ((entry = slots[slot]) && __builtin_expect(numbers[entry - 1] != values[i], 0)) {
+            if (!collisions_left--)
+                return false;
+            slot = (slot + 1) & mask;
+        }
+        if (__builtin_expect(!entry, 0)) {
+            if (dictionary->size == limit)
+                return false;
+            numbers[dictionary->size] = values[i];
+            dictionary->used[dictionary->size] = (uint32_t)slot;
+            entry = slots[slot] = (uint32_t)++dictionary->size;
+        }
+        out[i] = entry - 1;
+    }
+    return true;
+}
+
+bool dictionary_of_numbers(struct dictionary *dictionary, const int64_t *values, size_t count,
+                           size_t limit)
+{
+    unsigned bits = MAX(bit_width(limit) + 1, 12);
+    prepare(dictionary, count, (size_t)1 << bits);
+    /* Where half of all values are repeats, a tenth of the first eighth are, if in random order. */
+    size_t trial = count / 8 >= SHORTEST_TRIAL ? count / 8 : 0;
+    bool found = add_numbers(dictionary, values, 0, trial, MIN(limit, trial - trial / 16), bits) &&
+                 add_numbers(dictionary, values, trial, count, limit, bits);
+    clear_slots(dictionary);
+    return found;
+}
+
+void dictionary_release(struct dictionary *dictionary)
+{
+    free(dictionary->codes);
+    free(dictionary->numbers);
+    free(dictionary->used);
+    free(dictionary->slots);
+    *dictionary = (struct dictionary){0};
+}
