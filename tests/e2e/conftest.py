@@ -7,6 +7,7 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 from urllib.parse import unquote
@@ -28,6 +29,10 @@ MPI_SETTINGS = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
+# The sanitizers' own exit code of 1 would pass for a failed run. %b is the program's name.
+SANITIZER_OPTIONS = (
+    f'exitcode=99:print_stacktrace=1:include_if_exists="{REPOSITORY}/tests/sanitizers/%b.options"'
+)
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -174,10 +179,11 @@ def environment(tmp_path_factory):
     site_config.write_text("{}\n")
     kept = {key: value for key, value in os.environ.items() if not key.startswith(CALLER_SETTINGS)}
     return {
+        **dict.fromkeys(("ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"), SANITIZER_OPTIONS),
         **kept,
         **MPI_SETTINGS,
         "FAIRWAY_SITE_CONFIG": str(site_config),
-        "PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{PROGRAM.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}",
     }
 
 

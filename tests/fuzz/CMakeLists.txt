@@ -1,0 +1,10 @@
+add_custom_target(fuzzers)
+
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.c)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fairway_core)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
