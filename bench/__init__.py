@@ -1,0 +1,1 @@
+"""The ingest benchmark: seeded data, fairway and its peers. Run it with scripts/bench."""
