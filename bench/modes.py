@@ -87,12 +87,13 @@ def ingest(bench: Bench, workload: Workload) -> str | None:
     ours = results.pop("fairway", None)
     if not ours or not results:
         return None
+    failed = "".join(f"; {peer} FAILED" for peer in tools[1:] if peer not in results)
     fastest = min(results, key=lambda peer: results[peer].seconds)
     memory = ours.memory / min(result.memory for result in results.values())
     size = ours.size / min(result.size for result in results.values())
     return (
         f"{results[fastest].seconds / ours.seconds:5.2f}x the speed of {fastest + ',':8} "
-        f"{memory:.2f}x the least memory, {size:.2f}x the smallest output"
+        f"{memory:.2f}x the least memory, {size:.2f}x the smallest output{failed}"
     )
 
 

@@ -10,9 +10,16 @@ import sys
 import time
 from pathlib import Path
 
-# PyArrow loads pandas if it can, which the job does not need and would count as its memory.
-sys.modules["pandas"] = None  # type: ignore[assignment]
 
+class HidePandas:
+    """PyArrow loads pandas if it can, which the job does not need and would count as its memory."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+sys.meta_path.insert(0, HidePandas())
 peer = importlib.import_module(f"bench.peers.{sys.argv[1]}_peer")
 job = pickle.load(sys.stdin.buffer)
 

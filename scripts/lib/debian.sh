@@ -9,7 +9,8 @@ BUILD_PACKAGES=(
 )
 UNIT_PACKAGES=(libcmocka-dev)
 E2E_PACKAGES=(
-    bzip2 hdf5-tools iproute2 libpmix-dev munge slurm-client slurmctld slurmd xz-utils zip zstd
+    bzip2 hdf5-tools iproute2 libpmix-dev munge slurm-client slurmctld slurmd time
+    xz-utils zip zstd
 )
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)

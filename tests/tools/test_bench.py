@@ -7,6 +7,7 @@ import pytest
 
 from bench.agreement import difference, fingerprint
 from bench.datasets import generate
+from bench.tools import TABLE, measure
 from bench.workloads import WORKLOADS
 
 DATASETS = {workload.dataset.name: workload.dataset for workload in WORKLOADS.values()}
@@ -20,6 +21,17 @@ def test_the_seed_alone_decides_the_bytes(name, tmp_path):
         return [path.read_bytes() for path in folder.iterdir()]
 
     assert contents(1, "one") == contents(1, "other") != contents(2, "one")
+
+
+@pytest.mark.parametrize("name", ["validated", "fixed", "hdf5"])
+def test_the_peers_run_and_agree(name, tmp_path):
+    workload = WORKLOADS[name]
+    job = workload.job(seed=1, scale=0.0005, cache=tmp_path)
+    tables = []
+    for peer in workload.peers:
+        measure(peer, job, tmp_path / peer, timeout=60)
+        tables.append(fingerprint(tmp_path / peer / TABLE))
+    assert all(found.rows == job.rows and found == tables[0] for found in tables)
 
 
 def table(folder, *parts, partition="area=east"):
