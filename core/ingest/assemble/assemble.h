@@ -25,10 +25,14 @@ struct assembly {
     struct output_list kept;
     const char *tree_dir;  /* exists; on the table's file system */
     const char *draft_dir; /* exists, beside tree_dir: files are written here and renamed */
+    bool is_last;          /* no table follows in this job: see struct phase */
 };
 
-/* On success every new file stands, synced, in tree_dir, and is listed in `made`, which lives in
- * `arena`. A tree that an interrupted run began may hold other files too. ERROR_DAMAGED means
- * that staged work, or a file that the journal calls finished, is lost. */
+/* On success every new file stands in tree_dir, synced with its folders, and is listed in `made`,
+ * which is in order of path and lives in `arena`. A tree that an interrupted run began may hold
+ * other files too. ERROR_DAMAGED means that staged work, or a file that the journal calls finished,
+ * is lost. */
 int assemble_files(struct pool *pool, const struct assembly *assembly, struct arena *arena,
                    struct output_list *made, struct error *err) MUST_CHECK;
+
+extern const struct task_kind merge_task_kind, recut_task_kind, parquet_file_task_kind;

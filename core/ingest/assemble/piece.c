@@ -1,0 +1,132 @@
+#include "core/ingest/assemble/piece.h"
+
+#include "core/ingest/assemble/packer.h"
+#include "core/write/parquet.h"
+
+void piece_put(struct buffer *out, const struct piece *piece)
+{
+    extent_put(out, piece->extent);
+    wire_put(out, piece->order);
+    wire_put(out, piece->rows);
+    wire_put(out, piece->data_bytes);
+    wire_put(out, piece->footer_bytes);
+}
+
+struct piece piece_get(struct wire *in)
+{
+    struct piece piece = {.extent = extent_get(in)};
+    piece.order = wire_get(in);
+    piece.rows = (uint32_t)wire_get(in);
+    piece.data_bytes = (uint32_t)wire_get(in);
+    piece.footer_bytes = (uint32_t)wire_get(in);
+    return piece;
+}
+
+void piece_writer_init(struct piece_writer *writer, const struct table_layout *layout, bool encodes)
+{
+    *writer = (struct piece_writer){.staging.layout = layout};
+    if (encodes)
+        writer->encoder = parquet_encoder_create(layout->stored, layout->output.codec);
+}
+
+void piece_writer_release(struct piece_writer *writer)
+{
+    staging_abandon(&writer->staging);
+    parquet_encoder_destroy(writer->encoder);
+    batch_codec_release(&writer->codec);
+    buffer_release(&writer->scratch);
+    buffer_release(&writer->report);
+}
+
+/* Stages the scratch buffer as the piece's bytes. */
+static int stage(struct piece_writer *writer, struct bytes folder, struct piece piece,
+                 struct error *err)
+{
+    TRY(staging_append(&writer->staging, buffer_bytes(&writer->scratch), &piece.extent, err));
+    wire_put_bytes(&writer->report, folder);
+    piece_put(&writer->report, &piece);
+    return 0;
+}
+
+static int stage_group(struct piece_writer *writer, struct bytes folder, struct piece piece,
+                       const struct parquet_group *group, struct error *err)
+{
+    piece.data_bytes = (uint32_t)group->data.size;
+    piece.footer_bytes = (uint32_t)group->footer_bytes;
+    writer->scratch.size = 0;
+    buffer_append(&writer->scratch, group->data.data, group->data.size);
+    buffer_append(&writer->scratch, group->metadata.data, group->metadata.size);
+    return stage(writer, folder, piece, err);
+}
+
+/* How many of the rows that are left to try next: even groups that fill most of `room`. */
+static size_t rows_to_try(size_t left, double row_bytes, double room)
+{
+    size_t groups = (size_t)MIN((double)left * row_bytes / (0.92 * room), (double)left) + 1;
+    return (left + groups - 1) / groups;
+}
+
+static int write_groups(struct piece_writer *writer, struct bytes folder, uint64_t order,
+                        const struct batch *batch, struct selection rows, struct error *err)
+{
+    const struct output_options *output = &writer->staging.layout->output;
+    /* A first guess; each group that is encoded gives a better one. */
+    size_t count = rows_to_try(rows.count, (double)batch_bytes(batch) / (double)batch->rows / 2,
+                               (double)packer_group_room(output, 0));
+    bool missed = false;
+    while (rows.count) {
+        struct parquet_group group;
+        TRY(parquet_encode(writer->encoder, batch, selection_slice(rows, 0, count), &group, err));
+        uint64_t room = packer_group_room(output, group.footer_bytes);
+        bool fits = group.data.size <= room || count == 1;
+        if (fits) {
+            struct piece piece = {.order = order, .rows = (uint32_t)count};
+            TRY(stage_group(writer, folder, piece, &group, err));
+            rows = selection_slice(rows, count, rows.count - count);
+        }
+        size_t next =
+            rows_to_try(rows.count, (double)group.data.size / (double)count, (double)room);
+        /* Rows of very uneven size defeat the estimate, so a second miss halves. */
+        count = fits ? next : MIN(next, missed ? count / 2 : count - 1);
+        missed = !fits;
+    }
+    return 0;
+}
+
+int piece_write(struct piece_writer *writer, struct bytes folder, uint64_t order,
+                const struct batch *batch, struct selection rows, struct error *err)
+{
+    if (writer->encoder)
+        return write_groups(writer, folder, order, batch, rows, err);
+    writer->scratch.size = 0;
+    batch_encode(&writer->codec, batch, writer->staging.layout->stored.count, rows,
+                 &writer->scratch);
+    return stage(writer, folder, (struct piece){.order = order, .rows = (uint32_t)rows.count}, err);
+}
+
+int piece_writer_finish(struct piece_writer *writer, struct buffer *out, struct error *err)
+{
+    TRY(staging_finish(&writer->staging, err));
+    buffer_append(out, writer->report.data, writer->report.size);
+    writer->report.size = 0;
+    return 0;
+}
+
+int piece_read_rows(struct piece_reader *reader, const struct piece *piece, size_t first,
+                    size_t count, struct batch *batch, struct error *err)
+{
+    if (!reader->bytes.size || reader->loaded.file != piece->extent.file ||
+        reader->loaded.offset != piece->extent.offset) {
+        reader->bytes.size = 0;
+        TRY(staging_read(&reader->staging, &piece->extent, 1, &reader->bytes, err));
+        reader->loaded = piece->extent;
+    }
+    return batch_decode(&reader->codec, buffer_bytes(&reader->bytes), first, count, batch, err);
+}
+
+void piece_reader_release(struct piece_reader *reader)
+{
+    staging_reader_close(&reader->staging);
+    batch_codec_release(&reader->codec);
+    buffer_release(&reader->bytes);
+}
