@@ -287,12 +287,18 @@ void capture_release(struct capture *capture)
     buffer_release(&capture->err);
 }
 
+char *program_path(void)
+{
+    char path[4096];
+    ssize_t size = readlink("/proc/self/exe", path, sizeof path);
+    return string_format("%.*s", (int)MAX(size, 0), path);
+}
+
 char *install_path(const char *relative)
 {
-    char program[4096] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        program[0] = '\0';
+    char *program = program_path();
     char *folder = path_parent(program);
+    free(program);
     size_t size = strlen(folder);
     size_t suffix = strlen("/" HELPER_FOLDER);
     bool is_helper = size >= suffix && strcmp(folder + size - suffix, "/" HELPER_FOLDER) == 0;

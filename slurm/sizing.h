@@ -1,0 +1,38 @@
+/* The size of a Slurm job: what was asked for, then defaults, then cut to fit a partition. */
+#pragma once
+
+#include "core/base/message.h"
+#include "core/config/settings.h"
+#include "slurm/partition.h"
+
+enum { DEFAULT_MAX_REQUEUES = 3 };
+
+struct job_size {
+    enum engine engine;
+    struct job_shape shape;
+    enum origin origins[SIZE_COUNT]; /* ORIGIN_UNSET: a default, or the MPI engine's fallback */
+    uint64_t cut_from[SIZE_COUNT];   /* 0 unless it was cut to fit */
+    const char *partition;           /* the one that it was fitted to, or NULL */
+};
+
+/* Needs no Slurm. Fails with ERROR_USAGE if the engine and the nodes contradict each other. */
+int job_size_choose(struct job_size *size, const struct settings *settings,
+                    struct error *err) MUST_CHECK;
+
+/* Cuts defaults, the site's included, until the partition admits the job. A size that the user
+ * gave is never changed: it fails with ERROR_USAGE, naming the limit. */
+int job_size_fit(struct job_size *size, const struct partition *partition,
+                 struct error *err) MUST_CHECK;
+/* The same, for the partition that `settings` or SBATCH_PARTITION names, else the default one. Of
+ * several names, the first that can hold the job counts. */
+int job_size_fit_any(struct job_size *size, const struct settings *settings,
+                     struct partition_list partitions, struct error *err) MUST_CHECK;
+
+/* Prints each size and where it came from, on stderr. */
+void job_size_print(const struct job_size *size, const struct settings *settings);
+
+/* As sbatch takes it: "32", "200G", "24:00:00". */
+struct short_text amount_text(enum size_kind kind, uint64_t amount);
+
+/* How many seconds before a time limit a job stops, so that it can save and requeue itself. */
+uint64_t time_limit_margin(uint64_t limit);
