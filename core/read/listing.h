@@ -7,6 +7,7 @@ struct input_file {
     const char *path; /* absolute */
     uint64_t size;
     int64_t modified_ns;
+    int64_t changed_ns; /* ctime, which shows a rewrite that kept the size and restored the mtime */
 };
 
 struct input_list {
