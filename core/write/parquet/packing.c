@@ -8,6 +8,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as t
 enum {
     GROUP = 8,      /* values are packed in groups, each of which fills whole bytes */
     STEP_BITS = 56, /* what can join up to 7 waiting bits in a word */
+    /* A reader that stops inside a byte, as nulls make it, may crawl until the next header. */
+    MOST_LITERALS = 256,
     MINIBLOCK = 64,
     MINIBLOCKS = 4,
     BLOCK = MINIBLOCK * MINIBLOCKS,
@@ -93,10 +95,11 @@ void pack_run(uint32_t value, size_t count, unsigned bits, struct buffer *out)
 ALWAYS_INLINE void pack_literals(const char *items, size_t size, size_t count, unsigned bits,
                                  struct buffer *out)
 {
-    if (!count)
-        return;
-    wire_put(out, (count + GROUP - 1) / GROUP << 1 | 1);
-    pack_items(items, size, count, bits, out);
+    for (size_t at = 0; at < count; at += MOST_LITERALS) {
+        size_t taken = MIN(MOST_LITERALS, count - at);
+        wire_put(out, (taken + GROUP - 1) / GROUP << 1 | 1);
+        pack_items(items + at * size, size, taken, bits, out);
+    }
 }
 
 /* Whether `count` items, a multiple of GROUP, equal the first. It takes no branch on the data. */

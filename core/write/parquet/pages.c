@@ -115,6 +115,8 @@ int pages_write_values(struct page_writer *pages, const struct page_source *valu
     chunk->data_start = pages->out.size;
     size_t page_count = MAX(chunk->rows / PAGE_ROWS, values->bytes / PAGE_BYTES) + 1;
     size_t page_rows = (chunk->rows + page_count - 1) / page_count;
+    /* Readers unpack fastest from a word's start, and take rows by powers of two. */
+    page_rows = (size_t)1 << bit_width(page_rows - 1);
     for (size_t row = 0, first = 0; row < chunk->rows; row += page_rows) {
         size_t rows = MIN(page_rows, chunk->rows - row);
         size_t count = encode_levels(pages, row, rows);
