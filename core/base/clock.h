@@ -15,6 +15,12 @@ static inline double clock_now(void)
     return clock_read(CLOCK_MONOTONIC);
 }
 
+/* Seconds since 1970. */
+static inline double clock_unix(void)
+{
+    return clock_read(CLOCK_REALTIME);
+}
+
 /* Returns early on a signal. */
 static inline void clock_sleep(double seconds)
 {

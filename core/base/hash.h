@@ -11,6 +11,12 @@ struct digest {
 uint64_t hash_bytes(struct bytes bytes);
 struct digest digest_bytes(struct bytes bytes);
 
+/* As a key in memory; the byte order is the machine's. */
+static inline struct bytes digest_view(const struct digest *digest)
+{
+    return (struct bytes){(const char *)digest, sizeof *digest};
+}
+
 static inline bool digest_equal(struct digest a, struct digest b)
 {
     return a.low == b.low && a.high == b.high;

@@ -32,6 +32,9 @@ struct phase {
     void (*name)(void *arg, size_t index, struct buffer *out);
     /* Optional. The task's input bytes, for progress and for judging stragglers. */
     uint64_t (*weight)(void *arg, size_t index);
+    /* Optional. What the journal files the task under in place of its index, so that its result
+     * is reused when other tasks come or go. It must not change during the phase. */
+    struct digest (*identify)(void *arg, size_t index);
 
     bool has_side_effects; /* never run two copies of a task at once */
     size_t max_running;    /* 0: as many as the pool has slots */

@@ -14,6 +14,9 @@ struct run_job {
     struct bytes launch; /* the launcher's own settings; the engines do not read them */
 };
 
+/* While a file of this name stands in a run's folder, it acts as SIGUSR1 does, from any host. */
+#define RUN_STOP_FILE "stop"
+
 /* A zeroed run may be closed. */
 struct run {
     char *dir, *project_dir; /* absolute */
@@ -44,3 +47,5 @@ char *run_path(const struct run *run, const char *name);
  * to `fields`, a Jansson object or NULL. A log that cannot be written does not stop a run. */
 struct json_t;
 void run_event(struct run *run, const char *event, struct json_t *fields);
+/* A JSON string for a path or message, less any bytes that are not UTF-8, which JSON cannot hold. */
+struct json_t *event_text(const char *text);

@@ -1,16 +1,9 @@
 /* The file `trace` in a run's folder: a row for each time that a task ran, about 25 bytes each. */
 #pragma once
 
+#include "core/schedule/frame_log.h"
+#include "core/schedule/outcome.h"
 #include "core/schedule/run_record.h"
-
-enum task_outcome {
-    TASK_DONE,
-    TASK_FAILED,     /* would fail again */
-    TASK_FALTERED,   /* a system call failed, so it may be retried */
-    TASK_STOPPED,    /* cancelled, or handed back before it started */
-    TASK_SUPERSEDED, /* done, but another copy was first */
-    TASK_LOST,       /* its worker fell silent */
-};
 
 struct task_usage {
     double start, seconds; /* start is a Unix time, by the worker's clock */
@@ -40,3 +33,17 @@ struct trace_visitor {
 /* Streams the rows of every attempt so far. A run that has not started has none. */
 int trace_read(const struct run *run, const struct trace_visitor *visitor,
                struct error *err) MUST_CHECK;
+
+/* The writer. A trace is only for reports, so one that cannot be written ends early, silently. */
+struct trace {
+    struct frame_log log;
+    struct buffer pending;
+    double phase_start;
+    bool is_open;
+};
+
+void trace_open(struct trace *trace, const struct run *run);
+void trace_add_phase(struct trace *trace, const struct trace_phase *phase);
+void trace_add_row(struct trace *trace, const struct trace_row *row);
+void trace_flush(struct trace *trace);
+void trace_close(struct trace *trace);

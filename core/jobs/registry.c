@@ -1,0 +1,14 @@
+#include "core/jobs/registry.h"
+
+static const struct job_kind *const kinds[] = {
+    NULL,
+};
+
+const struct job_kind *job_kind_find(const char *name, struct error *err)
+{
+    for (const struct job_kind *const *kind = kinds; *kind; kind++)
+        if (strcmp((*kind)->name, name) == 0)
+            return *kind;
+    error_set(err, ERROR_FAILED, "this fairway cannot run jobs of the kind \"%s\"", name);
+    return NULL;
+}
