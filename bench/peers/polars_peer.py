@@ -15,7 +15,7 @@ def read_options(job: Job, first_file: Path) -> dict[str, Any]:
         return {"has_header": False, "schema": {"line": pl.String}, "quote_char": None}
     # Inferring once is many times faster than letting the scan infer for every file.
     sample = partial(pl.scan_csv, first_file, separator=job.separator)
-    texts = dict.fromkeys(job.text_columns, pl.String)
+    texts: dict[str, pl.DataType] = dict.fromkeys(job.text_columns, pl.String())
     schema = sample(try_parse_dates=True, schema_overrides=texts).collect_schema()
     if job.late_types:
         # Trying date formats on every row would take minutes, so the sample settles those.
