@@ -1,6 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c runs/*.c)
 add_executable(fairway ${sources})
-target_link_libraries(fairway PRIVATE fairway_core)
+target_link_libraries(fairway PRIVATE fairway_core fairway_slurm)
 set_target_properties(fairway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FAIRWAY_BIN_DIR})
 
 fairway_embed(fairway template_config templates/fairway.yaml)

@@ -24,6 +24,8 @@ struct command {
 };
 
 extern const struct command init_command;
+extern const struct command status_command, wait_command, logs_command, cancel_command;
+extern const struct command execute_command, attempt_command;
 
 /* In the order that help shows them. Ends with NULL. */
 extern const struct command *const command_table[];

@@ -3,6 +3,12 @@
 /* clang-format off */
 const struct command *const command_table[] = {
     &init_command,
+    &status_command,
+    &wait_command,
+    &logs_command,
+    &cancel_command,
+    &execute_command,
+    &attempt_command,
     NULL,
 };
 /* clang-format on */

@@ -29,6 +29,10 @@ const struct option_spec option_table[OPTION_COUNT] = {
          .help = "use the MPI engine, which does the job that a Spark cluster would, with no JVM"},
     [OPTION_SLURM] = {"slurm", .help = "run as a Slurm job"},
     [OPTION_WAIT] = {"wait", .help = "follow the Slurm job to its end, and exit with its code"},
+    [OPTION_WAIT_TIMEOUT] = {"timeout", NULL, "SECONDS",
+                             "give up after this long, with exit code 1; the run goes on",
+                             CHECKED(SETTING_POSITIVE)},
+    [OPTION_FOLLOW] = {"follow", "f", .help = "keep printing until the run ends"},
 
     [OPTION_NODES] = {"slurm-nodes", "nodes", "N",
                       "nodes (default 1, or 2 with MPI); more than one selects the MPI engine",

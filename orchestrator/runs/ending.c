@@ -1,0 +1,24 @@
+#include "orchestrator/runs/ending.h"
+
+#include "core/base/message.h"
+
+int run_fail(struct run *run, enum run_state state, const char *cause, struct error *err)
+{
+    struct error unrecorded;
+    if (run_status_end(run, state, err, cause, &unrecorded) < 0)
+        message_print("%s", unrecorded.message);
+    return -1;
+}
+
+enum run_state ending_explain(enum job_end end, const char *detail, struct error *err)
+{
+    error_set(err, ERROR_INTERRUPTED, "the run stopped before its end: %s%s%s", job_end_cause(end),
+              detail ? "; " : "", detail ? detail : "");
+    error_hint(err, "%s", job_end_advice(end));
+    return end == JOB_END_CANCELLED ? RUN_CANCELLED : RUN_FAILED;
+}
+
+int run_fail_by(struct run *run, enum job_end end, const char *detail, struct error *err)
+{
+    return run_fail(run, ending_explain(end, detail, err), job_end_cause(end), err);
+}

@@ -1,0 +1,14 @@
+/* The ends of a run that did not succeed. */
+#pragma once
+
+#include "core/schedule/run_status.h"
+#include "slurm/job_end.h"
+
+/* Records `err` as the run's end, and returns -1. `cause` may be NULL. */
+int run_fail(struct run *run, enum run_state state, const char *cause, struct error *err);
+
+/* Fills `err` for a run that `end` stopped, with `detail` unless that is NULL. Returns the state
+ * that such a run is in. */
+enum run_state ending_explain(enum job_end end, const char *detail, struct error *err);
+/* Both of the above. */
+int run_fail_by(struct run *run, enum job_end end, const char *detail, struct error *err);
