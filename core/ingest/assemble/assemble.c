@@ -1,5 +1,6 @@
 #include "core/ingest/assemble/assemble.h"
 
+#include "core/ingest/assemble/hdf5_files.h"
 #include "core/ingest/assemble/merge.h"
 #include "core/ingest/assemble/parquet_files.h"
 #include "core/ingest/assemble/recut.h"
@@ -14,6 +15,14 @@ static int assemble_parquet(struct pool *pool, const struct assembly *assembly,
     return file_plan_run(plan, pool, &parquet_file_task_kind, made, err);
 }
 
+static int assemble_hdf5(struct pool *pool, const struct assembly *assembly,
+                         const struct catalog *catalog, struct file_plan *plan,
+                         struct output_list *made, struct error *err)
+{
+    TRY(hdf5_files_plan(pool, assembly, catalog, plan, err));
+    return file_plan_run(plan, pool, &hdf5_file_task_kind, made, err);
+}
+
 int assemble_files(struct pool *pool, const struct assembly *assembly, struct arena *arena,
                    struct output_list *made, struct error *err)
 {
@@ -22,7 +31,9 @@ int assemble_files(struct pool *pool, const struct assembly *assembly, struct ar
     int result = merge_shares(pool, assembly, &catalog, err);
     if (result == 0) {
         catalog_sort(&catalog, assembly->kept);
-        result = assemble_parquet(pool, assembly, &catalog, plan, made, err);
+        result = assembly->layout->output.format == OUTPUT_HDF5
+                     ? assemble_hdf5(pool, assembly, &catalog, plan, made, err)
+                     : assemble_parquet(pool, assembly, &catalog, plan, made, err);
     }
     file_plan_destroy(plan);
     catalog_release(&catalog);

@@ -36,3 +36,4 @@ int assemble_files(struct pool *pool, const struct assembly *assembly, struct ar
                    struct output_list *made, struct error *err) MUST_CHECK;
 
 extern const struct task_kind merge_task_kind, recut_task_kind, parquet_file_task_kind;
+extern const struct task_kind hdf5_draft_task_kind, hdf5_file_task_kind;
