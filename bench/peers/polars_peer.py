@@ -20,7 +20,8 @@ def read_options(job: Job, first_file: Path) -> dict[str, Any]:
     if job.late_types:
         # Trying date formats on every row would take minutes, so the sample settles those.
         dates = {name: kind for name, kind in schema.items() if kind.is_temporal()}
-        schema = sample(infer_schema_length=None, schema_overrides=texts | dates).collect_schema()
+        known = {**texts, **dates}
+        schema = sample(infer_schema_length=None, schema_overrides=known).collect_schema()
     return {"separator": job.separator, "schema": schema}
 
 
