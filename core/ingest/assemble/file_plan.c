@@ -1,11 +1,8 @@
 #include "core/ingest/assemble/file_plan.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
+#include "core/ingest/assemble/file_task.h"
 #include "core/ingest/assemble/packer.h"
 #include "core/ingest/assemble/part_name.h"
-#include "core/ingest/assemble/step.h"
 
 /* Small files share a task, and with it the wait for the disk. */
 enum { TASK_BYTES = 4 << 20, TASK_FILES = 128 };
@@ -15,6 +12,7 @@ struct file_task {
     size_t value_start, value_end;
     uint64_t bytes;
     unsigned describe_count;
+    bool is_lost; /* the journal calls it finished, but a file is gone or replaced */
 };
 
 struct file_plan {
@@ -88,32 +86,28 @@ static void describe(void *arg, size_t index, struct buffer *out)
     buffer_append(out, plan->values.data + task->value_start, task->value_end - task->value_start);
 }
 
-static int check_still_there(const struct file_plan *plan, const struct output_file *file,
-                             struct error *err)
+static bool is_still_there(const struct file_plan *plan, const struct output_file *file,
+                           uint64_t stamp)
 {
     char *path = string_format("%s/%s", plan->assembly->tree_dir, file->path);
     struct stat info;
-    int result = stat(path, &info);
-    if (result < 0 && errno != ENOENT)
-        error_system(err, "cannot look at %s", path);
-    else if (result < 0 || (uint64_t)info.st_size != file->size)
-        result = error_set(err, ERROR_DAMAGED, "the finished file %s is missing or changed", path);
+    bool found = stat(path, &info) == 0;
     free(path);
-    return result;
+    return found && (uint64_t)info.st_size == file->size && file_stamp(&info) == stamp;
 }
 
 static int commit(void *arg, size_t index, struct bytes result, struct error *err)
 {
     struct file_plan *plan = arg;
-    const struct file_task *task = &plan->tasks[index];
+    struct file_task *task = &plan->tasks[index];
     /* Described for the phase's identity alone, and so never sent to a worker in this run. */
     bool is_journalled = task->describe_count == 1;
     struct wire in = wire_open(result);
     for (size_t i = 0; i < task->file_count; i++) {
         struct output_file *file = &plan->files[task->first_file + i];
         file->size = wire_get(&in);
-        if (is_journalled)
-            TRY(check_still_there(plan, file, err));
+        uint64_t stamp = wire_get(&in);
+        task->is_lost |= is_journalled && !is_still_there(plan, file, stamp);
     }
     return wire_check(&in, "the record of a written file", err);
 }
@@ -156,6 +150,15 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const struct output_file *)a)->path, ((const struct output_file *)b)->path);
 }
 
+static size_t keep_lost_tasks(struct file_plan *plan)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->task_count; i++)
+        if (plan->tasks[i].is_lost)
+            plan->tasks[count++] = plan->tasks[i];
+    return plan->task_count = count;
+}
+
 int file_plan_run(struct file_plan *plan, struct pool *pool, const struct task_kind *kind,
                   struct output_list *made, struct error *err)
 {
@@ -171,6 +174,9 @@ int file_plan_run(struct file_plan *plan, struct pool *pool, const struct task_k
         .is_last = plan->assembly->is_last,
     };
     TRY(step_run(pool, plan->assembly, "write", phase, err));
+    phase.task_count = keep_lost_tasks(plan);
+    phase.identity.low = unique_number();
+    TRY(step_run(pool, plan->assembly, "write again", phase, err));
     report_missed_target(plan);
     made->count = plan->file_count;
     made->files = arena_new(plan->arena, made->count, sizeof *made->files);

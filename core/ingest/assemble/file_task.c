@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/interner.h"
@@ -62,10 +61,12 @@ static int sync_draft(const struct draft *draft, struct buffer *sizes, struct er
     struct stat info;
     TRY(file_open(&file, draft->path, O_WRONLY, err));
     int result = file_sync(&file, err);
-    if (fstat(file.fd, &info) == 0)
+    if (fstat(file.fd, &info) == 0) {
         wire_put(sizes, (uint64_t)info.st_size);
-    else
+        wire_put(sizes, file_stamp(&info));
+    } else {
         result = error_system(err, "cannot look at %s", draft->path);
+    }
     file_close(&file);
     return result;
 }

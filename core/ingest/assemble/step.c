@@ -6,6 +6,7 @@ static struct digest phase_identity(const struct phase *phase, struct table_layo
     struct buffer bytes = {0};
     layout.sync_staging = false; /* a run may resume on another engine */
     wire_put(&bytes, STAGING_VERSION);
+    buffer_append(&bytes, &phase->identity, sizeof phase->identity);
     wire_put_string(&bytes, phase->kind->name);
     table_layout_put(&bytes, &layout);
     wire_put_string(&bytes, assembly->tree_dir);

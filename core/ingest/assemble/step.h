@@ -4,8 +4,8 @@
 #include "core/ingest/assemble/assemble.h"
 #include "core/ingest/assemble/piece.h"
 
-/* Runs a phase, after filling in its label, its context, and an identity that covers the layout and
- * every task's value. So `describe` must give the same bytes at every call. */
+/* Runs a phase, after filling in its label, its context, and an identity that covers the one given,
+ * the layout and every task's value. So `describe` must give the same bytes at every call. */
 int step_run(struct pool *pool, const struct assembly *assembly, const char *verb,
              struct phase phase, struct error *err) MUST_CHECK;
 
