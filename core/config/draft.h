@@ -56,6 +56,6 @@ void read_read_options(const struct entry *entry);
 struct table_config table_read(struct loader *loader, const struct node *map,
                                const struct draft *inherited);
 
-/* overlap.c: adds a mistake wherever a run could overwrite, or take as input, what it must not.
+/* overlap.c: adds a mistake wherever a run could overwrite what it must not.
  * The config's tables were read from the items of `list`. */
 void tables_check_overlap(struct loader *loader, const struct node *list);

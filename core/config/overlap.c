@@ -1,7 +1,5 @@
-/* A run replaces a table's folders whole, so nothing else may live in them, and no table may take
- * its own output as input. Paths are compared with their links followed. */
-#include <fnmatch.h>
-
+/* A run replaces a table's folders whole, so nothing else may live in them. Paths are compared with
+ * their links followed. */
 #include "core/base/file.h"
 #include "core/config/draft.h"
 #include "core/config/paths.h"
@@ -9,11 +7,9 @@
 enum { PROCESSED, CURATED, TEMP, FOLDER_COUNT };
 
 struct footprint {
-    const struct table_config *table;
     struct place place;
     const char *folders[FOLDER_COUNT];
     const char *input_base; /* the input path up to its first step with a wildcard */
-    const char *input_glob; /* the rest; may be empty */
 };
 
 static bool is_within(const char *path, const char *folder)
@@ -25,43 +21,18 @@ static bool is_within(const char *path, const char *folder)
 static struct footprint footprint_of(struct arena *arena, const struct table_config *table,
                                      struct place place)
 {
-    struct footprint print = {.table = table, .place = place};
+    struct footprint print = {.place = place};
     const char *layers[FOLDER_COUNT] = {table->processed_dir, table->curated_dir, table->temp_dir};
     /* The last step is not followed: the curated table may be a link to the processed one. */
     for (int i = 0; i < FOLDER_COUNT; i++)
         print.folders[i] = path_absolute(arena, path_real(arena, layers[i]), table->name);
 
-    size_t plain = strcspn(table->path, "*?[{");
+    size_t plain = strcspn(table->path, "*?[");
     while (table->path[plain] && plain > 0 && table->path[plain - 1] != '/')
         plain--;
     print.input_base =
         path_real(arena, path_absolute(arena, table->root, arena_copy(arena, table->path, plain)));
-    print.input_glob = table->path + plain;
     return print;
-}
-
-/* Whether the glob names the file, or a folder above it. Past a **, only the last step counts. */
-static bool glob_reaches(struct arena *arena, const char *glob, const char *file)
-{
-    const int flags = FNM_PATHNAME | FNM_LEADING_DIR;
-    const char *deep = strstr(glob, "**");
-    if (!deep)
-        return !*glob || fnmatch(glob, file, flags) == 0;
-    const char *head = arena_format(arena, "%.*s*", (int)(deep - glob), glob);
-    return fnmatch(head, file, flags) == 0 && fnmatch(path_name(glob), path_name(file), 0) == 0;
-}
-
-static bool reads_own_output(struct arena *arena, const struct footprint *print, const char *folder)
-{
-    if (!is_within(folder, print->input_base))
-        return false;
-    const struct table_config *table = print->table;
-    const char *file = path_within(folder, print->input_base);
-    for (size_t i = 0; i < table->partition_by.count; i++)
-        file = arena_format(arena, "%s/%s=1", file, table->partition_by.items[i]);
-    file = arena_format(arena, "%s/part-00000.%s", file,
-                        table->output.format == OUTPUT_HDF5 ? "h5" : "parquet");
-    return glob_reaches(arena, print->input_glob, file + (*file == '/'));
 }
 
 static const char *shown(const struct loader *loader, const char *path)
@@ -85,33 +56,15 @@ static void check_own_folder(struct loader *loader, const struct footprint *prin
     }
 }
 
-static void check_inputs(struct loader *loader, const struct footprint *print)
-{
-    for (int i = 0; i < FOLDER_COUNT; i++) {
-        const char *folder = print->folders[i];
-        if (is_within(print->input_base, folder))
-            mistake_add(
-                loader, print->place,
-                "the table's inputs are in %s, which a run replaces; move them, or change storage",
-                shown(loader, folder));
-        else if (reads_own_output(loader->arena, print, folder))
-            mistake_add(loader, print->place,
-                        "the table's path takes in its own output in %s; narrow it (as in "
-                        "\"*.csv\"), or change storage",
-                        shown(loader, folder));
-        else
-            continue;
-        return;
-    }
-}
-
-/* One table may read another's output, but nothing can be kept in a temp folder. */
 static void check_pair(struct loader *loader, const struct footprint *a, const struct footprint *b)
 {
-    if (a != b && is_within(a->input_base, b->folders[TEMP]))
-        mistake_add(loader, a->place, "the table's inputs are in %s, which a run empties",
-                    shown(loader, b->folders[TEMP]));
     for (int i = 0; i < FOLDER_COUNT; i++) {
+        /* One table may read another's output. */
+        if ((a == b || i == TEMP) && is_within(a->input_base, b->folders[i]))
+            mistake_add(
+                loader, a->place,
+                "the table's inputs are in %s, which a run replaces; move them, or change storage",
+                shown(loader, b->folders[i]));
         for (int j = 0; j < FOLDER_COUNT; j++) {
             if ((a == b && i == j) || !is_within(a->folders[i], b->folders[j]))
                 continue;
@@ -138,7 +91,6 @@ void tables_check_overlap(struct loader *loader, const struct node *list)
     }
     interner_release(&names);
     for (size_t i = 0; i < count; i++) {
-        check_inputs(loader, &prints[i]);
         for (int folder = 0; folder < FOLDER_COUNT; folder++)
             check_own_folder(loader, &prints[i], prints[i].folders[folder]);
         for (size_t j = 0; j < count; j++)
