@@ -11,8 +11,8 @@ enum {
 static void survey_texts(struct column_survey *survey, const struct column *column,
                          struct selection rows)
 {
-    struct bytes all = buffer_bytes(&column->texts.bytes);
-    bool may_hold_nul = memchr(all.data, 0, all.size);
+    const struct buffer *all = &column->texts.bytes;
+    bool may_hold_nul = all->size && memchr(all->data, 0, all->size);
     for (size_t i = 0; i < rows.count; i++) {
         struct bytes text = text_or_empty(column, selection_row(rows, i));
         survey->text_bytes += text.size;
