@@ -1,6 +1,8 @@
 /* Finds a table's input files. */
 #pragma once
 
+#include <time.h>
+
 #include "core/config/table_config.h"
 
 struct input_file {
@@ -10,12 +12,18 @@ struct input_file {
     int64_t changed_ns; /* ctime, which shows a rewrite that kept the size and restored the mtime */
 };
 
+static inline int64_t time_ns(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
 struct input_list {
     struct input_file *files; /* in byte order of their paths */
     size_t count;
 };
 
 /* Expands the table's root and path: a file, a folder or a glob, ** included. The result lives in
- * `arena`. A path that matches nothing gives an empty list. */
+ * `arena`. A path that matches nothing gives an empty list. Folders and wildcards pass over
+ * clutter (see file_name.h) and the project's own output, and enter no folder twice. */
 int input_list_find(const struct table_config *table, struct arena *arena, struct input_list *list,
                     struct error *err) MUST_CHECK;

@@ -1,0 +1,173 @@
+/* CSV, TSV and their kin. */
+#include "core/base/cpu.h"
+#include "core/read/format.h"
+
+static int stray_error(struct error *err)
+{
+    error_set(err, ERROR_DATA, "a quoted value is not closed, or text follows its closing quote");
+    return error_hint(err, "double each quote inside a quoted value; if quotes in this file are "
+                           "only text, set read_options.quote: none");
+}
+
+static int check_header(struct reader *reader, struct error *err)
+{
+    struct bytes text = record_text(&reader->scan, reader->dialect.header);
+    size_t valid = reader_valid_size(reader, text);
+    if (valid < text.size)
+        return reader_invalid_byte(reader, text.data[valid], err);
+    return record_has_stray(&reader->scan, reader->dialect.header) ? stray_error(err) : 0;
+}
+
+/* Returns whether the names were last made from the same header, and remembers this one. */
+static bool header_is_known(struct reader *reader)
+{
+    const struct dialect *dialect = &reader->dialect;
+    struct buffer key = {0};
+    wire_put(&key, dialect->columns);
+    wire_put(&key, (uint8_t)dialect->syntax.delimiter);
+    wire_put(&key, reader->charset != NULL);
+    wire_put_bytes(&key, record_text(&reader->scan, dialect->header));
+    bool known = bytes_equal(buffer_bytes(&key), buffer_bytes(&reader->names_key));
+    buffer_release(&reader->names_key);
+    reader->names_key = key;
+    return known;
+}
+
+static void take_names(struct reader *reader)
+{
+    const struct scan *scan = &reader->scan;
+    struct record header = reader->dialect.header;
+    struct buffer room = {0};
+    names_release(&reader->names);
+    for (size_t i = 0; i < reader->dialect.columns; i++) {
+        struct bytes name = bytes_of("");
+        if (i < header.fields)
+            name = field_unquote(scan, record_field(scan, header, i));
+        names_add(&reader->names, reader_decode(reader, name, &room));
+    }
+    names_make_distinct(&reader->names);
+    buffer_release(&room);
+}
+
+static int delimited_start(struct reader *reader, char delimiter, struct error *err)
+{
+    const struct table_config *table = reader->table;
+    bool declared = !table->read.header && table->declared.count > 0;
+    if (declared && reader->names.count == 0)
+        names_add_declared(&reader->names, table);
+    struct dialect_request request = {
+        .options = &table->read,
+        .delimiter = table->read.delimiter ? table->read.delimiter : delimiter,
+        .usual_delimiter = source_member(reader->window.source)->format == INPUT_TSV ? '\t' : ',',
+        .columns = declared ? reader->names.count : 0,
+    };
+    struct dialect *dialect = &reader->dialect;
+    int result = dialect_find(dialect, request, &reader->window, &reader->scan, err);
+    if (result < 0 && dialect->syntax.delimiter == 0)
+        return -1;
+    if (result < 0 || check_header(reader, err) < 0) {
+        reader->progress.error_line = reader->progress.lines + dialect->lines_above + 1;
+        return -1;
+    }
+    if (!declared && !header_is_known(reader))
+        take_names(reader);
+    reader->progress.skipped[SKIP_PREAMBLE] += dialect->lines_above;
+    reader->progress.lines += dialect->lines_above + dialect->header.lines;
+    window_pass(&reader->window, dialect->header.next);
+    return 0;
+}
+
+static int width_error(const struct reader *reader, struct record record, struct error *err)
+{
+    const struct dialect *dialect = &reader->dialect;
+    if (record.fields == dialect->fields) {
+        error_set(err, ERROR_DATA, "the row has a value in field %zu, but there are %zu columns",
+                  record_used_fields(&reader->scan, record), dialect->columns);
+        return error_hint(err, "name that column, or set read_options.on_bad_row: quarantine");
+    }
+    error_set(err, ERROR_DATA, "the row has %u field%s, but %zu %s expected%s", record.fields,
+              plural(record.fields), dialect->fields, dialect->fields == 1 ? "is" : "are",
+              dialect->fields > dialect->columns ? ", counting the empty last one" : "");
+    return error_hint(err, "mend the row or set read_options.on_bad_row: quarantine; if the "
+                           "header or delimiter was mistaken, set read_options.skip or delim");
+}
+
+static int delimited_judge(const struct reader *reader, struct record record, struct error *err)
+{
+    const struct scan *scan = &reader->scan;
+    const struct dialect *dialect = &reader->dialect;
+    char first = scan->text[record.start];
+    if (((uint8_t)first <= ' ' || first == scan->syntax.delimiter) && record_is_blank(scan, record))
+        return SKIP_BLANK;
+    if (scan->strays.count > 0 && record_has_stray(scan, record)) {
+        stray_error(err);
+        return VERDICT_BAD_QUOTES;
+    }
+    if (record.fields == dialect->fields &&
+        (record.fields == dialect->columns || record_used_fields(scan, record) <= dialect->columns))
+        return VERDICT_ROW;
+    width_error(reader, record, err);
+    return VERDICT_BAD;
+}
+
+/* Sorts the scan's untidy fields by column. */
+static size_t delimited_finish_block(struct reader *reader)
+{
+    const struct positions *untidy = &reader->scan.untidy;
+    struct positions *lists = &reader->chore_lists;
+    size_t columns = reader->dialect.columns, row = 0;
+    lists->items = memory_grow(lists->items, &lists->capacity, columns, sizeof *lists->items);
+    memset(lists->items, 0, columns * sizeof *lists->items);
+    reader->chores =
+        memory_grow(reader->chores, &reader->chore_capacity, untidy->count, sizeof(struct chore));
+    for (uint32_t i = 0; i < untidy->count; i++) {
+        while (row + 1 < reader->rows && reader->firsts[row + 1] <= untidy->items[i])
+            row++;
+        uint32_t column = untidy->items[i] - reader->firsts[row];
+        if (column < columns) {
+            reader->chores[i] = (struct chore){(uint32_t)row, lists->items[column]};
+            lists->items[column] = i + 1;
+        }
+    }
+    return reader->scan.ends.items[reader->scan.ends.count - 1];
+}
+
+ALWAYS_INLINE void cut_cells(const struct reader *reader, size_t column, bool leftmost, bool quotes,
+                             struct cell *restrict cells, uint8_t *restrict present)
+{
+    const uint32_t *ends = reader->scan.ends.items + column;
+    const uint32_t *firsts = reader->firsts, *starts = reader->starts;
+    const char *text = reader->scan.text;
+    char quote = reader->scan.syntax.quote;
+    for (size_t row = 0, rows = reader->rows; row < rows; row++) {
+        const uint32_t *end = ends + firsts[row];
+        uint32_t start = leftmost ? starts[row] : end[-1] + 1, size = *end - start;
+        uint32_t quoted = quotes && text[start] == quote;
+        cells[row] = (struct cell){start + quoted, size - 2 * quoted};
+        present[row] = size != 0;
+    }
+}
+
+static void delimited_column(struct reader *reader, size_t column, struct cell *cells,
+                             uint8_t *present)
+{
+    const struct scan *scan = &reader->scan;
+    if (column == 0)
+        cut_cells(reader, 0, true, scan->has_quotes, cells, present);
+    else if (scan->has_quotes)
+        cut_cells(reader, column, false, true, cells, present);
+    else
+        cut_cells(reader, column, false, false, cells, present);
+
+    for (uint32_t i = reader->chore_lists.items[column]; i; i = reader->chores[i - 1].next) {
+        uint32_t row = reader->chores[i - 1].row;
+        struct record record = {.start = reader->starts[row], .first = reader->firsts[row]};
+        struct bytes field = record_field(scan, record, column);
+        present[row] = field.size > 0;
+        field = field_unquote(scan, field);
+        cells[row] = (struct cell){(uint32_t)(field.data - scan->text), (uint32_t)field.size};
+    }
+}
+
+const struct text_format delimited_format = {delimited_start, delimited_judge,
+                                             delimited_finish_block, delimited_column};

@@ -1,0 +1,149 @@
+/* Lines whose columns stand at fixed byte positions. */
+#include <inttypes.h>
+
+#include "core/read/format.h"
+#include "core/read/utf8.h"
+#include "core/table/word.h"
+
+static int fixed_start(struct reader *reader, char delimiter, struct error *err)
+{
+    (void)delimiter, (void)err;
+    const struct fixed_spec *spec = &reader->table->fixed;
+    if (reader->names.count > 0)
+        return 0;
+    reader->dialect = (struct dialect){.syntax = {.delimiter = '\n', .trim = true},
+                                       .columns = spec->column_count};
+    for (size_t i = 0; i < spec->column_count; i++) {
+        const struct fixed_column *column = &spec->columns[i];
+        names_add(&reader->names, bytes_of(column->name));
+        reader->line_bytes = MAX(reader->line_bytes, (uint64_t)column->start + column->length);
+    }
+    return 0;
+}
+
+static bool passes_filter(const struct reader *reader, struct bytes line)
+{
+    const struct fixed_spec *spec = &reader->table->fixed;
+    struct buffer room = {0};
+    struct bytes type = {line.data + spec->filter_position, spec->filter_length};
+    bool passes = bytes_equal(blanks_trim(reader_decode(reader, type, &room)),
+                              blanks_trim(bytes_of(spec->filter_value)));
+    buffer_release(&room);
+    return passes;
+}
+
+static int short_line(struct bytes line, uint64_t needed, struct error *err)
+{
+    error_set(err, ERROR_DATA, "the line has %zu byte%s, but the fixed-width spec needs %" PRIu64,
+              line.size, plural(line.size), needed);
+    error_hint(err, "min_line_length skips short lines, and read_options.on_bad_row: quarantine "
+                    "sets them aside");
+    return VERDICT_BAD;
+}
+
+/* For a line of UTF-8 that may not be all ASCII. */
+static int judge_characters(const struct reader *reader, struct bytes line, struct error *err)
+{
+    const struct fixed_spec *spec = &reader->table->fixed;
+    if (ascii_size(line) >= reader->line_bytes)
+        return VERDICT_ROW;
+    if (reader->transcoder) {
+        error_set(err, ERROR_DATA,
+                  "byte positions are lost when text that is not ASCII is "
+                  "converted from %s",
+                  reader->table->read.encoding);
+        error_hint(err, "convert the file to a single-byte encoding, such as latin1");
+        return VERDICT_BAD;
+    }
+    for (size_t i = 0; i < spec->column_count; i++) {
+        const struct fixed_column *column = &spec->columns[i];
+        const char *cell = line.data + column->start;
+        if (utf8_is_continuation(cell[0]) || utf8_is_continuation(cell[column->length])) {
+            error_set(err, ERROR_DATA, "column \"%s\" starts or ends inside a character",
+                      column->name);
+            error_hint(err, "positions count bytes; if the text is not UTF-8, set "
+                            "read_options.encoding");
+            return VERDICT_BAD;
+        }
+    }
+    return VERDICT_ROW;
+}
+
+static int fixed_judge(const struct reader *reader, struct record record, struct error *err)
+{
+    const struct fixed_spec *spec = &reader->table->fixed;
+    struct bytes line = record_text(&reader->scan, record);
+    if (record_is_blank(&reader->scan, record))
+        return SKIP_BLANK;
+    if (line.size < spec->min_line_length)
+        return SKIP_SHORT;
+    if (spec->filter_value) {
+        uint64_t filter_end = (uint64_t)spec->filter_position + spec->filter_length;
+        if (line.size < filter_end)
+            return short_line(line, MAX(filter_end, reader->line_bytes), err);
+        if (!passes_filter(reader, line))
+            return SKIP_OTHER_TYPE;
+    }
+    if (line.size < reader->line_bytes)
+        return short_line(line, reader->line_bytes, err);
+    return reader->ascii || reader->charset ? VERDICT_ROW : judge_characters(reader, line, err);
+}
+
+static size_t fixed_finish_block(struct reader *reader)
+{
+    const struct fixed_spec *spec = &reader->table->fixed;
+    size_t bytes = 0;
+    for (size_t i = 0; i < spec->column_count; i++)
+        bytes += spec->columns[i].length;
+    return bytes * reader->rows;
+}
+
+/* The `size` bytes at `start`, at most 8, without the spaces around them. */
+ALWAYS_INLINE struct cell trim_word(const char *text, uint32_t start, uint32_t size)
+{
+    uint64_t marks = (word_load(text + start) ^ EACH_BYTE(' ')) & word_mask(size);
+    uint32_t first = (uint32_t)__builtin_ctzll(marks | 1ULL << 63) / 8;
+    uint32_t last = (63 ^ (uint32_t)__builtin_clzll(marks | 1)) / 8;
+    uint32_t any = 0 - (uint32_t)(marks != 0);
+    return (struct cell){start + (first & any), (last + 1 - first) & any};
+}
+
+ALWAYS_INLINE struct cell trim_words(const char *text, uint32_t start, uint32_t size)
+{
+    struct cell cell = trim_word(text, start, 8);
+    for (uint32_t at = 8; at < size; at += 8) {
+        struct cell part = trim_word(text, start + at, MIN(size - at, 8));
+        cell.start = cell.size ? cell.start : part.start;
+        cell.size = part.size ? part.start + part.size - cell.start : cell.size;
+    }
+    return cell;
+}
+
+ALWAYS_INLINE void cut_cells(const struct reader *reader, struct fixed_column column, bool wide,
+                             struct cell *restrict cells, uint8_t *restrict present)
+{
+    const char *text = reader->scan.text;
+    const uint32_t *starts = reader->starts;
+    for (size_t row = 0, rows = reader->rows; row < rows; row++) {
+        uint32_t start = starts[row] + column.start;
+        struct cell cell =
+            wide ? trim_words(text, start, column.length) : trim_word(text, start, column.length);
+        cells[row] = cell;
+        present[row] = cell.size != 0;
+    }
+}
+
+static void fixed_column(struct reader *reader, size_t number, struct cell *cells, uint8_t *present)
+{
+    struct fixed_column column = reader->table->fixed.columns[number];
+    if (column.length > 8)
+        cut_cells(reader, column, true, cells, present);
+    else
+        cut_cells(reader, column, false, cells, present);
+    for (size_t row = 0; !column.trim && row < reader->rows; row++)
+        cells[row] =
+            (struct cell){reader->starts[row] + column.start, present[row] * column.length};
+}
+
+const struct text_format fixed_width_format = {fixed_start, fixed_judge, fixed_finish_block,
+                                               fixed_column};

@@ -1,0 +1,80 @@
+#include "core/read/record.h"
+
+#include "core/read/reader.h"
+
+struct bytes blanks_trim(struct bytes text)
+{
+    for (; text.size > 0 && is_blank(text.data[0]); text.size--)
+        text.data++;
+    while (text.size > 0 && is_blank(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+struct bytes record_field(const struct scan *scan, struct record record, size_t field)
+{
+    const uint32_t *end = scan->ends.items + record.first + field;
+    uint32_t start = field == 0 ? record.start : end[-1] + 1;
+    struct bytes text = {scan->text + start, *end - start};
+    return scan->syntax.trim ? blanks_trim(text) : text;
+}
+
+size_t record_used_fields(const struct scan *scan, struct record record)
+{
+    size_t used = record.fields;
+    while (used > 0 && record_field(scan, record, used - 1).size == 0)
+        used--;
+    return used;
+}
+
+bool record_is_blank(const struct scan *scan, struct record record)
+{
+    const char *at = scan->text + record.start, *end = scan->text + record.end;
+    while (at < end && (*at == scan->syntax.delimiter || (scan->syntax.trim && is_blank(*at))))
+        at++;
+    return at == end;
+}
+
+bool record_has_stray(const struct scan *scan, struct record record)
+{
+    const uint32_t *strays = scan->strays.items;
+    size_t low = 0;
+    for (size_t high = scan->strays.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strays[middle] < record.start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < scan->strays.count && strays[low] < record.end;
+}
+
+struct bytes field_unquote(const struct scan *scan, struct bytes field)
+{
+    char quote = scan->syntax.quote;
+    if (!quote || field.size < 2 || field.data[0] != quote)
+        return field;
+    char *start = scan->text + (field.data - scan->text) + 1, *end = start + field.size - 2;
+    char *out = memchr(start, quote, field.size - 2);
+    if (!out)
+        return (struct bytes){start, field.size - 2};
+    for (const char *in = out + 1; in < end;) {
+        const char *next = memchr(in + 1, quote, (size_t)(end - in - 1));
+        size_t size = (size_t)((next ? next : end) - in);
+        memmove(out, in, size);
+        out += size;
+        in += size + 1;
+    }
+    return (struct bytes){start, (size_t)(out - start)};
+}
+
+size_t record_next_view_size(size_t size)
+{
+    return MIN(size * 4, (size_t)MAX_RECORD_BYTES + sizeof "\r\n");
+}
+
+bool record_is_too_wide(const struct scan *scan)
+{
+    size_t finished = scan->record_count ? scan->marks[scan->record_count].fields : 0;
+    return scan->ends.count - finished > (size_t)2 * MAX_COLUMNS;
+}

@@ -1,0 +1,120 @@
+#include "core/read/sample.h"
+
+#include <ctype.h>
+
+static void find_width(struct sample *sample)
+{
+    size_t widths[SAMPLE_RECORDS];
+    for (size_t i = 0; i < sample->count; i++) {
+        struct record record = sample->records[i];
+        widths[i] = record_has_stray(sample->scan, record) ? 1 : record.fields;
+    }
+    for (size_t i = 0; i + sample->agreeing < sample->count; i++) {
+        size_t agreeing = 0;
+        for (size_t j = i; widths[i] > 1 && j < sample->count; j++)
+            agreeing += widths[j] == widths[i];
+        if (agreeing > sample->agreeing) {
+            sample->width = widths[i];
+            sample->agreeing = agreeing;
+            sample->first = i;
+        }
+    }
+}
+
+void sample_take(struct sample *sample, const struct scan *scan)
+{
+    sample->scan = scan;
+    sample->count = sample->agreeing = sample->first = 0;
+    sample->width = 1;
+    struct record record = {0};
+    for (size_t i = 0; i < scan->record_count && sample->count < SAMPLE_RECORDS; i++) {
+        record = scan_record(scan, i, record);
+        if (!record_is_blank(scan, record))
+            sample->records[sample->count++] = record;
+    }
+    find_width(sample);
+}
+
+static size_t used_fields(const struct sample *sample, size_t record)
+{
+    return record_used_fields(sample->scan, sample->records[record]);
+}
+
+static struct bytes field_of(const struct sample *sample, size_t record, size_t field)
+{
+    return record_field(sample->scan, sample->records[record], field);
+}
+
+/* A number, a date or a time, roughly: digits with no word among them. */
+static bool looks_numeric(struct bytes field)
+{
+    size_t digits = 0, letters = 0;
+    for (size_t i = 0; i < field.size; i++) {
+        digits += isdigit((uint8_t)field.data[i]) != 0;
+        letters += isalpha((uint8_t)field.data[i]) || field.data[i] & 0x80;
+    }
+    return digits > 0 && letters * 4 <= digits;
+}
+
+static bool has_numeric_field(const struct sample *sample, size_t record)
+{
+    for (size_t i = 0; i < sample->records[record].fields; i++)
+        if (looks_numeric(field_of(sample, record, i)))
+            return true;
+    return false;
+}
+
+/* Whether some column is a word in this record, and numbers in the records below. */
+static bool heads_numbers(const struct sample *sample, size_t header)
+{
+    for (size_t column = 0; column < used_fields(sample, header); column++) {
+        size_t numbers = 0, filled = 0;
+        for (size_t i = header + 1; i < sample->count; i++) {
+            if (column < sample->records[i].fields && field_of(sample, i, column).size > 0) {
+                numbers += looks_numeric(field_of(sample, i, column));
+                filled++;
+            }
+        }
+        struct bytes name = field_of(sample, header, column);
+        if (numbers * 2 > filled && name.size > 0 && !looks_numeric(name))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a record is too narrow to be the header, even with any delimiters that pad it. */
+static bool could_be_title(const struct sample *sample, size_t record)
+{
+    size_t used = used_fields(sample, record), fields = sample->records[record].fields;
+    bool lacks_only_trailer = fields + 1 == sample->width && record + 1 == sample->first &&
+                              used_fields(sample, sample->first) < sample->width;
+    if (fields != sample->width && field_of(sample, record, 0).data[0] == '#')
+        return !lacks_only_trailer;
+    return used == 1 || (fields < sample->width && !lacks_only_trailer);
+}
+
+size_t sample_count_titles(const struct sample *sample)
+{
+    size_t header = 0, widest = 0;
+    bool remarks = true, phrases = true;
+    for (; header < sample->count && could_be_title(sample, header); header++) {
+        struct bytes text = record_text(sample->scan, sample->records[header]);
+        remarks &= text.data[0] == '#';
+        phrases &= memchr(text.data, ' ', text.size) != NULL;
+        widest = MAX(widest, used_fields(sample, header));
+    }
+    if (header == 0 || header == sample->count)
+        return 0;
+    size_t names = used_fields(sample, header);
+    if (names > sample->width || sample->records[header].fields + 1 < sample->width ||
+        looks_numeric(field_of(sample, header, 0)))
+        return 0;
+    bool set_apart = sample->records[header - 1].next < sample->records[header].start;
+    if (remarks || (set_apart && names > widest))
+        return header;
+    bool narrow = widest == 1 || (phrases && widest * 2 <= names);
+    bool wordy = !has_numeric_field(sample, header);
+    if (heads_numbers(sample, header))
+        return narrow && (wordy || phrases) ? header : 0;
+    return widest == 1 && wordy && phrases && names >= 3 ? header : 0;
+}

@@ -1,0 +1,19 @@
+/* The first records of delimited text, and what their shapes say. */
+#pragma once
+
+#include "core/read/record.h"
+
+enum { SAMPLE_RECORDS = 100 };
+
+struct sample {
+    const struct scan *scan;
+    struct record records[SAMPLE_RECORDS]; /* blank ones are left out */
+    size_t count;
+    size_t width;    /* the commonest number of fields above 1, or 1 if there is none */
+    size_t agreeing; /* records that have that many */
+    size_t first;    /* the first of them */
+};
+
+void sample_take(struct sample *sample, const struct scan *scan);
+/* How many records at the top are clearly titles or notes above the header. */
+size_t sample_count_titles(const struct sample *sample);

@@ -1,0 +1,14 @@
+/* Checks text. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+/* The number of leading bytes that are ASCII. */
+size_t ascii_size(struct bytes text);
+/* The number of leading bytes that are whole, valid UTF-8 characters. */
+size_t utf8_valid_size(struct bytes text);
+
+static inline bool utf8_is_continuation(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
