@@ -123,6 +123,11 @@ evidence evidence_merge(evidence a, evidence b)
     return evidence_is_text(a | b) ? TEXT : a | b;
 }
 
+evidence evidence_of_text(void)
+{
+    return TEXT;
+}
+
 bool evidence_is_text(evidence seen)
 {
     return has(seen, TEXT);

@@ -33,7 +33,8 @@ evidence evidence_add(evidence so_far, struct bytes text, const struct reading *
                       const struct notation *notation);
 evidence evidence_merge(evidence a, evidence b);
 
-/* Whether no further value can change the outcome. */
+/* The evidence of a value that is plain text. No further value can change the outcome then. */
+evidence evidence_of_text(void);
 bool evidence_is_text(evidence seen);
 bool evidence_allows_dates(evidence seen);
 /* Whether the column can only be read with a decimal comma. */

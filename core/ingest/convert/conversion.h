@@ -12,6 +12,7 @@ struct conversion_request {
     const struct table_config *table;
     struct input_list inputs; /* all that the table will hold, in order, read in this run or not */
     const char *staging_dir;  /* NULL: read and check everything, and stage nothing */
+    bool types_only;          /* with no staging_dir: settle the types, and leave the rest unsure */
 };
 
 /* Borrows the pool and all that the request points to. */
@@ -33,6 +34,8 @@ int conversion_read(struct conversion *conversion, const size_t *inputs, size_t 
 /* Every column: the stored ones, then the partition columns in the order of partition_by. */
 struct schema conversion_schema(const struct conversion *conversion);
 const struct table_layout *conversion_layout(const struct conversion *conversion);
+/* The columns that the inputs' text has, as a schema file. */
+void conversion_put_schema_file(const struct conversion *conversion, struct buffer *out);
 /* Changes when unchanged text would give other values: another schema, or days now read first. */
 struct digest conversion_digest(const struct conversion *conversion);
 /* Every partition that an input read so far feeds. */
@@ -57,6 +60,6 @@ struct file;
 int conversion_write_rejects(struct conversion *conversion, const struct file *out,
                              struct error *err) MUST_CHECK;
 /* Tells the user of skipped lines, columns that drift, and types that an option would settle. */
-void conversion_report(const struct conversion *conversion);
+void conversion_report(struct conversion *conversion);
 
 extern const struct task_kind survey_task_kind, convert_task_kind;

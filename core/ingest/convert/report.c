@@ -1,0 +1,163 @@
+/* What the user is told of a conversion, and the rejects that are saved for them. */
+#include <inttypes.h>
+
+#include "core/ingest/convert/rejects.h"
+#include "core/ingest/convert/state.h"
+
+enum { WRITE_BYTES = 1 << 20, MAX_COLUMN_NOTES = 20 };
+
+static const char *input_name(const struct conversion *conversion, size_t input)
+{
+    return path_within(conversion->request.inputs.files[input].path,
+                       conversion->request.table->project_dir);
+}
+
+struct reject_writer {
+    const struct conversion *conversion;
+    const struct placed_part *parts; /* of the split in hand */
+    const struct file *out;
+    struct buffer lines;
+};
+
+static int flush_lines(struct reject_writer *writer, struct error *err)
+{
+    struct bytes lines = buffer_bytes(&writer->lines);
+    writer->lines.size = 0;
+    return file_write(writer->out, lines, err);
+}
+
+static int write_reject(void *arg, const struct reject *reject, struct error *err)
+{
+    struct reject_writer *writer = arg;
+    const struct placed_part *placed = &writer->parts[reject->part];
+    struct reject located = *reject;
+    located.line += placed->lines_before;
+    reject_put_json(&writer->lines, &located, input_name(writer->conversion, placed->input),
+                    placed->part->member);
+    return writer->lines.size >= WRITE_BYTES ? flush_lines(writer, err) : 0;
+}
+
+int conversion_write_rejects(struct conversion *conversion, const struct file *out,
+                             struct error *err)
+{
+    struct reject_writer writer = {conversion, conversion->parts, out, {0}};
+    int result = 0;
+    for (size_t i = 0; i < conversion->split_count && result == 0; i++) {
+        const struct outcome *outcome = &conversion->splits[i].outcome;
+        if (outcome->rejects_file)
+            result = rejects_visit(conversion->request.staging_dir, outcome->rejects_file,
+                                   write_reject, &writer, err);
+        if (outcome->part_count)
+            writer.parts += outcome->part_count;
+    }
+    if (result == 0)
+        result = flush_lines(&writer, err);
+    buffer_release(&writer.lines);
+    return result;
+}
+
+static void report_skipped(const struct conversion *conversion)
+{
+    static const char *const causes[] = {
+        [SKIP_PREAMBLE] = "above the header",
+        [SKIP_BLANK] = "with no values",
+        [SKIP_SHORT] = "under min_line_length",
+        [SKIP_OTHER_TYPE] = "of another record type",
+    };
+    for (size_t reason = 0; reason < COUNT_OF(causes); reason++) {
+        uint64_t count = 0;
+        size_t first = 0;
+        bool in_others = false;
+        for (size_t i = 0; i < conversion->part_count; i++) {
+            const struct placed_part *placed = &conversion->parts[i];
+            uint64_t skipped = placed->part->progress.skipped[reason];
+            first = count ? first : placed->input;
+            in_others |= skipped && placed->input != first;
+            count += skipped;
+        }
+        if (count)
+            message_print("%s: skipped %" PRIu64 " line%s %s, in %s%s",
+                          conversion->request.table->name, count, plural(count), causes[reason],
+                          input_name(conversion, first), in_others ? " and others" : "");
+    }
+}
+
+/* How many inputs have a column, and the first of them. */
+struct presence {
+    size_t count, first;
+};
+
+/* Inputs with the same evidence have the same columns, so each kind is decoded once. Gives how
+ * many inputs have any columns. */
+static size_t count_presence(struct conversion *conversion, struct presence *columns)
+{
+    size_t input_count = conversion->request.inputs.count;
+    struct interner kinds = {0};
+    struct presence *by_kind = memory_new(input_count, sizeof *by_kind);
+    for (size_t i = 0; i < input_count; i++) {
+        struct presence *kind = &by_kind[interner_add(&kinds, conversion_evidence(conversion, i))];
+        kind->first = kind->count++ ? kind->first : i;
+    }
+    size_t with_columns = 0;
+    for (uint32_t kind = 0; kind < kinds.count; kind++) {
+        struct census census = {0};
+        struct error unused;
+        if (census_merge(&census, kinds.items[kind], &unused) == 0 && census_has_text(&census)) {
+            with_columns += by_kind[kind].count;
+            for (size_t i = 0; i < census_count(&census); i++) {
+                struct presence *column =
+                    &columns[census_find(&conversion->shape->columns, census.columns[i].name)];
+                column->first = column->count ? column->first : by_kind[kind].first;
+                column->count += by_kind[kind].count;
+            }
+        }
+        census_release(&census);
+    }
+    free(by_kind);
+    interner_release(&kinds);
+    return with_columns;
+}
+
+static void report_drift(struct conversion *conversion)
+{
+    const char *table = conversion->request.table->name;
+    struct schema schema = conversion->shape->schema;
+    struct presence *columns = memory_new(schema.count, sizeof *columns);
+    size_t total = count_presence(conversion, columns);
+    size_t notes = 0;
+    for (size_t i = 0; i < schema.count; i++) {
+        if (columns[i].count == total || ++notes > MAX_COLUMN_NOTES)
+            continue;
+        struct short_text name = quoted_text(bytes_of(schema.fields[i].name));
+        if (columns[i].count == 0)
+            message_print("%s: column %s is in no file, so it is all null", table, name.text);
+        else
+            message_print(
+                "%s: column %s is in %zu of %zu files (first in %s), and null in the rest", table,
+                name.text, columns[i].count, total, input_name(conversion, columns[i].first));
+    }
+    if (notes > MAX_COLUMN_NOTES)
+        message_print("%s: %zu more columns are missing from some files", table,
+                      notes - MAX_COLUMN_NOTES);
+    free(columns);
+}
+
+static void report_doubts(const struct conversion *conversion)
+{
+    const struct shape *shape = conversion->shape;
+    for (size_t i = 0; i < shape->schema.count; i++) {
+        const struct reading *reading = &shape->readings[i];
+        if (reading->doubt && !reading->declared)
+            message_print("%s: column %s stays STRING, since %s\n  hint: %s",
+                          conversion->request.table->name,
+                          quoted_text(bytes_of(shape->schema.fields[i].name)).text,
+                          doubt_cause(reading->doubt), doubt_remedy(reading->doubt));
+    }
+}
+
+void conversion_report(struct conversion *conversion)
+{
+    report_skipped(conversion);
+    report_drift(conversion);
+    report_doubts(conversion);
+}
