@@ -12,7 +12,7 @@ static void format_float(double value, bool single, struct buffer *out)
         buffer_format(out, "%s", isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
         return;
     }
-    char text[32];
+    char text[40];
     for (int digits = single ? 6 : 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
         if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value)

@@ -181,5 +181,5 @@ ALWAYS_INLINE unsigned quick_boolean(struct bytes text, const struct reading *re
     *(uint8_t *)value = text.size == 4;
     bool is_true = (text.size == 4) & (word == word_load("true\0\0\0"));
     bool is_false = (text.size == 5) & (word == word_load("false\0\0"));
-    return is_true | is_false ? FORM_PLAIN : 0;
+    return (is_true | is_false) ? FORM_PLAIN : 0;
 }

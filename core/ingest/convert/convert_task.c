@@ -231,6 +231,8 @@ static int convert_portion(struct converter *converter, const struct portion *po
         if (i >= portion->first_member)
             found = convert_member(converter, source, file->path, portion->span, err) < 0 ? -1 : 1;
     }
+    if (found < 0 && err->kind == ERROR_DATA && !converter->has_fault)
+        place_error(converter->context.table, file->path, NULL, 0, err);
     /* A file that is being written looks malformed, so this cause goes first. */
     if (source && (found >= 0 || err->kind == ERROR_DATA) &&
         source_check_unchanged(source, err) < 0)

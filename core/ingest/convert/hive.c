@@ -44,8 +44,8 @@ static const char *decode(struct bytes text, struct arena *arena)
             plain[size++] = (char)at[0];
         }
     }
-    return strlen(plain) == size && utf8_prefix((struct bytes){plain, size}, false) == size ? plain
-                                                                                            : NULL;
+    return strlen(plain) == size && utf8_valid_size((struct bytes){plain, size}) == size ? plain
+                                                                                         : NULL;
 }
 
 int hive_folder_parse(struct bytes name, struct arena *arena, const char **key, const char **value,

@@ -107,7 +107,7 @@ static int survey_members(struct surveyor *surveyor, struct source *source, cons
         size_t count = 0;
         if (constants_find(surveyor->binding->constants, path, member.name, &constants, &count,
                            err) < 0)
-            return place_error(surveyor->table, path, member.name, 0, err);
+            return member.name ? error_prefix(err, "%s", member.name) : -1;
         if ((i < SAMPLED_MEMBERS || surveyor->every_member) &&
             sample_member(surveyor, source, path, member.name, err) < 0) {
             if (err->kind != ERROR_DATA)
@@ -135,7 +135,9 @@ static int survey_input(struct surveyor *surveyor, const struct input_file *file
     struct source *source = source_open(surveyor->table, file, err);
     int status = source ? survey_members(surveyor, source, file->path, &survey, err) : -1;
     source_destroy(source);
-    TRY(status);
+    if (status < 0)
+        return err->kind == ERROR_DATA ? place_error(surveyor->table, file->path, NULL, 0, err)
+                                       : -1;
     census_put(&surveyor->evidence, surveyor->found.columns, census_count(&surveyor->found));
     wire_put_bytes(result, buffer_bytes(&surveyor->evidence));
     wire_put(result, MAX(survey.size, file->size));
