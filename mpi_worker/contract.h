@@ -18,7 +18,11 @@
  *   tasks_saved  has grown: the attempt made progress. After a kill it may be a second behind.
  * A task that kills its worker is named, and fails the run, in the fifth attempt; so allow at
  * least RELAUNCHES_WITHOUT_PROGRESS. While the step runs, `spare_hosts` lists the nodes that may
- * be taken away; their ranks may be killed at any time. */
+ * be taken away; their ranks may be killed at any time.
+ *
+ * A frozen rank or node keeps the launcher waiting after the master has gone, so end a step that
+ * outlives its recorded end. When a rank dies, mpirun sends SIGTERM to the others: an attempt that
+ * was interrupted though nobody signalled the launcher is an unfinished one. */
 #pragma once
 
 #define MPI_PROGRAM_NAME "fairway-mpi"

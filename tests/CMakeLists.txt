@@ -7,3 +7,8 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE fairway_core fairway_slurm PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(TARGET fairway_mpi)
+  add_executable(drill mpi/drill.c)
+  target_link_libraries(drill PRIVATE fairway_mpi)
+endif()

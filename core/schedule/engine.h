@@ -18,7 +18,9 @@ struct engine {
     /* Replaces `reports` with those that have come, waiting up to `seconds` for the first. */
     void (*receive)(void *arg, double seconds, struct buffer *reports);
 
-    bool has_absentees; /* set by engine_drive: some workers were lost or retired */
+    /* Set by engine_drive. */
+    bool has_absentees; /* some workers were lost or retired */
+    bool has_recorded;  /* the status says how the attempt ended */
 };
 
 /* Makes one attempt at the run's job, and records in its status how that ended. The caller

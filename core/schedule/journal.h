@@ -8,7 +8,6 @@
 enum journal_entry_kind {
     JOURNAL_RESULT,
     JOURNAL_STRIKES, /* the task's strikes, should this be the last that is heard of it */
-    JOURNAL_PARDON,  /* the phase ended in good order, so no strike before this counts */
 };
 
 struct journal_entry {

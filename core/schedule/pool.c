@@ -282,7 +282,8 @@ static int attempt_run(struct pool *pool, const struct job_kind *kind, struct er
     else
         status->phase[0] = '\0';
     struct error unsaved;
-    if (run_status_save(pool->run, status, &unsaved) == 0)
+    pool->engine->has_recorded = run_status_save(pool->run, status, &unsaved) == 0;
+    if (pool->engine->has_recorded)
         return result;
     if (result == 0)
         *err = unsaved;

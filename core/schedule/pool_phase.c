@@ -73,12 +73,13 @@ static void task_send(struct phase_run *run, const struct decision *decision)
 static void task_assign(struct phase_run *run, const struct decision *decision)
 {
     size_t index = decision->task.index;
-    if (decision->strikes >= STRIKES_TO_ISOLATE) {
+    unsigned strikes = scheduler_strikes(run->pool->scheduler, index);
+    if (strikes >= STRIKES_TO_ISOLATE) {
         message_print("%s: running %s alone, since workers have died while holding it",
                       run->phase->label, task_name(run, index));
         task_event(run, "task_isolated", index, NULL);
     }
-    phase_note_strikes(run, index, decision->strikes + 1);
+    phase_note_strikes(run, index, strikes + 1);
     task_send(run, decision);
 }
 
@@ -167,7 +168,11 @@ static void report_handle(struct phase_run *run, const struct report *report)
         task_falter(run, report, verdict == VERDICT_FAIL);
     else if (row.outcome == TASK_DONE)
         row.outcome = TASK_SUPERSEDED;
-    if (report->task.phase == run->number && report->usage.start > 0)
+    if (report->task.phase != run->number)
+        return;
+    if (report->outcome != TASK_DONE) /* it came back, so it has killed no worker */
+        phase_note_strikes(run, row.index, scheduler_strikes(pool->scheduler, row.index));
+    if (report->usage.start > 0)
         trace_add_row(&pool->trace, &row);
 }
 
@@ -189,8 +194,7 @@ static bool stop_advance(struct phase_run *run)
     if (isinf(run->stop_time)) {
         pool_event(pool, "stopping", json_pack("{si}", "signal", signal));
         scheduler_hold(pool->scheduler);
-        /* Now, since SIGKILL may soon follow, and would not be the running tasks' fault. */
-        phase_note_pardon(run);
+        /* Now, since SIGKILL may soon follow. */
         phase_save(run, true);
     }
     run->stop_time = MIN(run->stop_time, pool->now + (signal == SIGUSR1 ? GRACE_SECONDS : 0));
@@ -260,8 +264,6 @@ static int phase_end(struct phase_run *run, struct error *err)
     bool was_stopped = !isinf(run->stop_time);
     progress_end(&run->progress);
     workers_rest(pool);
-    if (run->failed_index != NO_FAILURE)
-        phase_note_pardon(run);
     phase_save(run, was_stopped);
 
     if (run->failed_index != NO_FAILURE)

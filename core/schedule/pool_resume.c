@@ -38,10 +38,6 @@ static int entry_replay(void *arg, const struct journal_entry *entry, struct err
 {
     struct replay *replay = arg;
     struct pool *pool = replay->run->pool;
-    if (entry->kind == JOURNAL_PARDON) {
-        scheduler_pardon(pool->scheduler);
-        return 0;
-    }
     size_t index = task_index(replay, entry->task);
     if (index >= replay->run->phase->task_count)
         return 0;
@@ -83,12 +79,6 @@ void phase_note_strikes(struct phase_run *run, size_t index, unsigned strikes)
         return;
     struct journal_entry entry = {JOURNAL_STRIKES, task_key(run->phase, index), .strikes = strikes};
     journal_add(run->journal, &entry);
-}
-
-void phase_note_pardon(struct phase_run *run)
-{
-    if (run->journal)
-        journal_add(run->journal, &(struct journal_entry){.kind = JOURNAL_PARDON});
 }
 
 void phase_save(struct phase_run *run, bool must_sync)

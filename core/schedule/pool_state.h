@@ -77,6 +77,5 @@ int phase_commit(struct phase_run *run, size_t index, struct bytes result, struc
 int phase_replay(struct phase_run *run, struct error *err) MUST_CHECK;
 void phase_note_result(struct phase_run *run, size_t index, struct bytes result);
 void phase_note_strikes(struct phase_run *run, size_t index, unsigned strikes);
-void phase_note_pardon(struct phase_run *run);
 /* Writes what was noted, or fails the phase. */
 void phase_save(struct phase_run *run, bool must_sync);

@@ -69,10 +69,9 @@ void scheduler_set_strikes(struct scheduler *scheduler, size_t index, unsigned s
     scheduler->tasks[index].strikes = (uint8_t)MIN(strikes, STRIKES_TO_BLAME);
 }
 
-void scheduler_pardon(struct scheduler *scheduler)
+unsigned scheduler_strikes(const struct scheduler *scheduler, size_t index)
 {
-    for (size_t i = 0; i < scheduler->rules.task_count; i++)
-        scheduler->tasks[i].strikes = 0;
+    return scheduler->tasks[index].strikes;
 }
 
 void decision_add(struct scheduler *scheduler, enum decision_kind kind, size_t worker,
@@ -80,9 +79,8 @@ void decision_add(struct scheduler *scheduler, enum decision_kind kind, size_t w
 {
     scheduler->decisions = memory_grow(scheduler->decisions, &scheduler->decision_capacity,
                                        scheduler->decision_count + 1, sizeof(struct decision));
-    unsigned strikes = kind == DECISION_ASSIGN ? scheduler->tasks[task.index].strikes : 0;
     scheduler->decisions[scheduler->decision_count++] =
-        (struct decision){kind, worker, task, strikes};
+        (struct decision){kind, worker, task};
 }
 
 bool scheduler_take(struct scheduler *scheduler, struct decision *decision)

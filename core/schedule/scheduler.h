@@ -50,7 +50,6 @@ struct decision {
     enum decision_kind kind;
     size_t worker;
     struct task_id task;
-    unsigned strikes; /* with DECISION_ASSIGN: the task's, so far */
 };
 
 enum verdict {
@@ -80,7 +79,6 @@ uint32_t scheduler_begin(struct scheduler *scheduler, const struct phase_rules *
  * task that is done already. */
 bool scheduler_restore(struct scheduler *scheduler, size_t index);
 void scheduler_set_strikes(struct scheduler *scheduler, size_t index, unsigned strikes);
-void scheduler_pardon(struct scheduler *scheduler);
 
 /* A worker has finished with a task. Repeated and late reports are harmless. */
 enum verdict scheduler_report(struct scheduler *scheduler, size_t worker, struct task_id task,
@@ -105,6 +103,7 @@ bool scheduler_take(struct scheduler *scheduler, struct decision *decision);
 
 /* Whether the phase has nothing left to start or to wait for. */
 bool scheduler_is_settled(const struct scheduler *scheduler);
+unsigned scheduler_strikes(const struct scheduler *scheduler, size_t index);
 /* False once a worker is lost or retired. */
 bool scheduler_can_use(const struct scheduler *scheduler, size_t worker);
 const struct scheduler_counts *scheduler_counts(const struct scheduler *scheduler);

@@ -286,12 +286,10 @@ void worker_obey(struct worker *worker, struct bytes orders)
     pthread_mutex_unlock(&worker->lock);
 }
 
-enum worker_load worker_load(struct worker *worker)
+size_t worker_load(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    enum worker_load load = worker->is_parked ? LOAD_PARKED : LOAD_IDLE;
-    if (worker->task_count)
-        load = worker->task_count < worker->setup.slots ? LOAD_PARTIAL : LOAD_FULL;
+    size_t load = worker->task_count;
     pthread_mutex_unlock(&worker->lock);
     return load;
 }
@@ -301,7 +299,6 @@ struct worker *worker_create(const struct worker_setup *setup)
     struct worker *worker = memory_new(1, sizeof *worker);
     worker->setup = *setup;
     worker->slots = memory_new(setup->slots, sizeof *worker->slots);
-    worker->is_parked = true;
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->has_news, NULL);
     TAILQ_INIT(&worker->queue);

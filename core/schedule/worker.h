@@ -22,11 +22,5 @@ void worker_destroy(struct worker *worker);
 /* Takes the orders without waiting for any task. Call from one thread. */
 void worker_obey(struct worker *worker, struct bytes orders);
 
-enum worker_load {
-    LOAD_PARKED, /* or never used */
-    LOAD_IDLE,
-    LOAD_PARTIAL, /* tasks run, and a slot is free */
-    LOAD_FULL,
-};
-
-enum worker_load worker_load(struct worker *worker);
+/* How many tasks it holds, running or queued. */
+size_t worker_load(struct worker *worker);
