@@ -242,6 +242,7 @@ void run_status_scale(struct run_status *status, double t, size_t active)
     struct scaling_point *points = status->scaling;
     if (status->scaling_count == SCALING_POINT_LIMIT) {
         status->scaling_count /= 2;
+        points[2] = points[1 + (points[2].active > points[1].active)];
         for (size_t i = 1; i < status->scaling_count; i++)
             points[i] = points[2 * i + (points[2 * i + 1].active > points[2 * i].active)];
     }
