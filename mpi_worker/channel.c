@@ -7,7 +7,8 @@
 #include "core/base/memory.h"
 #include "core/base/message.h"
 
-/* A poll costs about 17 microseconds, so the longest pause keeps a parked rank near 0.1% of a CPU. */
+/* A poll costs about 17 microseconds, so the longest pause keeps a parked rank near 0.1% of a CPU.
+ */
 #define SHORTEST_PAUSE 20e-6
 #define USUAL_PAUSE 1e-3
 #define LONGEST_PAUSE 20e-3
@@ -53,7 +54,8 @@ static int transfer_test(struct transfer *transfer)
 void channel_send(struct channel *channel, int rank, int tag, struct bytes bytes)
 {
     if (bytes.size > INT_MAX) {
-        message_print("a task or result of %s is more than MPI can send", size_text(bytes.size).text);
+        message_print("a task or result of %s is more than MPI can send",
+                      size_text(bytes.size).text);
         _exit(1);
     }
     struct transfer *send = transfer_add(&channel->sends, rank, tag, (int)bytes.size);

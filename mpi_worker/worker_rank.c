@@ -1,4 +1,5 @@
-/* A worker rank's main thread only carries messages, so heartbeats go on however long tasks take. */
+/* A worker rank's main thread only carries messages, so heartbeats go on however long tasks take.
+ */
 #include "core/base/clock.h"
 #include "core/schedule/stop_signal.h"
 #include "core/schedule/worker.h"
@@ -48,7 +49,8 @@ static void reports_carry(struct courier *courier)
         courier->last_work = now;
     int signal = stop_signal_received();
     if (signal != courier->forwarded_signal)
-        report_put(reports, &(struct report){REPORT_SIGNAL, courier->seat.number, .number = signal});
+        report_put(reports,
+                   &(struct report){REPORT_SIGNAL, courier->seat.number, .number = signal});
     courier->forwarded_signal = signal;
     if (!reports->size && now - courier->last_sent >= courier->seat.heartbeat_seconds)
         report_put(reports, &(struct report){REPORT_ALIVE, .worker = courier->seat.number});
@@ -101,9 +103,9 @@ struct role_end worker_play(struct channel *channel, job_finder *find)
     struct courier *courier = memory_new(1, sizeof *courier);
     *courier = (struct courier){channel, seat, .last_work = clock_now()};
     mailbox_init(&courier->mailbox);
-    courier->worker = worker_create(&(struct worker_setup){seat.number, seat.slots, seat.slot_memory,
-                                                           seat.many_hosts, kind->task_kinds,
-                                                           &courier->mailbox});
+    courier->worker =
+        worker_create(&(struct worker_setup){seat.number, seat.slots, seat.slot_memory,
+                                             seat.many_hosts, kind->task_kinds, &courier->mailbox});
     int last_tag = courier_run(courier);
     courier_destroy(courier);
     return (struct role_end){0, last_tag == TAG_GOODBYE};

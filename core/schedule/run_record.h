@@ -1,5 +1,6 @@
 /* A run's folder, PROJECT/.fairway/runs/ID. It holds the job, so that any process on any node can
- * run it, and what became of it: see run_status.h and trace.h. Others may add files of their own. */
+ * run it, and what became of it: see run_status.h and trace.h. Others may add files of their own.
+ */
 #pragma once
 
 #include "core/base/file.h"
@@ -47,5 +48,6 @@ char *run_path(const struct run *run, const char *name);
  * to `fields`, a Jansson object or NULL. A log that cannot be written does not stop a run. */
 struct json_t;
 void run_event(struct run *run, const char *event, struct json_t *fields);
-/* A JSON string for a path or message, less any bytes that are not UTF-8, which JSON cannot hold. */
+/* A JSON string for a path or message, less any bytes that are not UTF-8, which JSON cannot hold.
+ */
 struct json_t *event_text(const char *text);

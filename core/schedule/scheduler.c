@@ -79,8 +79,7 @@ void decision_add(struct scheduler *scheduler, enum decision_kind kind, size_t w
 {
     scheduler->decisions = memory_grow(scheduler->decisions, &scheduler->decision_capacity,
                                        scheduler->decision_count + 1, sizeof(struct decision));
-    scheduler->decisions[scheduler->decision_count++] =
-        (struct decision){kind, worker, task};
+    scheduler->decisions[scheduler->decision_count++] = (struct decision){kind, worker, task};
 }
 
 bool scheduler_take(struct scheduler *scheduler, struct decision *decision)

@@ -64,12 +64,12 @@ struct scheduler {
     double phase_start;
     struct task_state *tasks;
     struct task_list again, suspects;
-    size_t next;     /* the first task that this attempt has not looked at */
-    size_t frontier; /* past the last task that any attempt has started */
-    size_t limit;    /* tasks from here on are not started */
-    bool is_draining;  /* nor are those from the frontier on */
-    bool is_isolating; /* the one open task is a suspect */
-    bool has_queued;   /* some task may wait in a worker's queue, not yet recalled */
+    size_t next;                      /* the first task that this attempt has not looked at */
+    size_t frontier;                  /* past the last task that any attempt has started */
+    size_t limit;                     /* tasks from here on are not started */
+    bool is_draining;                 /* nor are those from the frontier on */
+    bool is_isolating;                /* the one open task is a suspect */
+    bool has_queued;                  /* some task may wait in a worker's queue, not yet recalled */
     double recent_seconds;            /* a moving average of task time; 0 before the first */
     double done_seconds, done_weight; /* sums over finished tasks */
 };

@@ -110,6 +110,7 @@ def test_mpi_frozen_rank_costs_only_its_tasks(project):
     assert not drill.events("task_retried")
 
 
+@pytest.mark.slow
 def test_mpi_straggler_is_copied_and_not_awaited(project):
     status = (drill := Drill(project, 20, "3:hang")).start(("a", 1, 2), ("b", 1, 1)).finish()
     assert status["attempt"] == "succeeded"
