@@ -10,8 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/base/memory.h"
-
 int file_open(struct file *file, const char *path, int flags, struct error *err)
 {
     int fd = (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666));
@@ -178,6 +176,17 @@ const char *path_within(const char *path, const char *folder)
 {
     size_t size = strlen(folder);
     return strncmp(path, folder, size) == 0 && path[size] == '/' ? path + size + 1 : path;
+}
+
+const char *path_relative(struct arena *arena, const char *folder, const char *path)
+{
+    char *common = string_copy(strcmp(folder, "/") == 0 ? "" : folder);
+    const char *ascent = "";
+    for (; path_within(path, common) == path; *strrchr(common, '/') = '\0')
+        ascent = arena_format(arena, "../%s", ascent);
+    const char *way = arena_format(arena, "%s%s", ascent, path_within(path, common));
+    free(common);
+    return way;
 }
 
 uint64_t unique_number(void)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "core/base/buffer.h"
+#include "core/base/memory.h"
 
 /* An open file that knows its name. A zeroed one is closed. */
 struct file {
@@ -41,5 +42,7 @@ char *path_parent(const char *path);
 const char *path_name(const char *path);
 /* `path` without the leading `folder` and slash, where it lies below that folder. */
 const char *path_within(const char *path, const char *folder);
+/* The way from `folder` to `path`, with ".." where needed. Both are absolute and have no links. */
+const char *path_relative(struct arena *arena, const char *folder, const char *path);
 /* A number for naming a file that no other process, on any host, will pick. */
 uint64_t unique_number(void);

@@ -178,7 +178,7 @@ static const struct member_codec members[] = {
     NUMBER(read.decimal, ASPECT_ROWS),
     NUMBER(read.thousands, ASPECT_ROWS),
     NUMBER(read.quarantine, ASPECT_ROWS),
-    NUMBER(read.max_bad_rows, ASPECT_ROWS),
+    NUMBER(read.max_bad_rows, NO_ASPECT),
     MEMBER(fixed, transfer_fixed_columns, ASPECT_ROWS),
     NUMBER(fixed.filter_position, ASPECT_ROWS),
     NUMBER(fixed.filter_length, ASPECT_ROWS),

@@ -14,4 +14,8 @@ struct ingest_flags {
 void ingest_spec_put(struct buffer *spec, const struct table_config *tables, size_t table_count,
                      struct ingest_flags flags);
 
+/* One table's share of the job. `is_last`: no later phase has work for many workers. */
+int ingest_table(struct pool *pool, const struct table_config *table, struct ingest_flags flags,
+                 bool is_last, struct error *err) MUST_CHECK;
+
 extern const struct job_kind ingest_job_kind;

@@ -1,6 +1,9 @@
 #include "core/jobs/registry.h"
 
+#include "core/ingest/ingest.h"
+
 static const struct job_kind *const kinds[] = {
+    &ingest_job_kind,
     NULL,
 };
 
