@@ -23,12 +23,15 @@ struct command {
     int (*run)(const struct options *options, struct error *err);
 };
 
-extern const struct command init_command;
+extern const struct command init_command, run_command, submit_command;
 extern const struct command status_command, wait_command, logs_command, cancel_command;
 extern const struct command execute_command, attempt_command;
 
 /* In the order that help shows them. Ends with NULL. */
 extern const struct command *const command_table[];
+
+/* What run and submit share. */
+int ingest_start(const struct options *options, bool submit, struct error *err);
 
 void help_print_overview(FILE *out);
 void help_print_command(FILE *out, const struct command *command);

@@ -3,6 +3,8 @@
 /* clang-format off */
 const struct command *const command_table[] = {
     &init_command,
+    &run_command,
+    &submit_command,
     &status_command,
     &wait_command,
     &logs_command,
