@@ -173,10 +173,10 @@ int file_plan_run(struct file_plan *plan, struct pool *pool, const struct task_k
         .has_side_effects = true, /* a late duplicate would write into a published tree */
         .is_last = plan->assembly->is_last,
     };
-    TRY(step_run(pool, plan->assembly, "write", phase, err));
+    TRY(assembly_step_run(pool, plan->assembly, "write", phase, err));
     phase.task_count = keep_lost_tasks(plan);
     phase.identity.low = unique_number();
-    TRY(step_run(pool, plan->assembly, "write again", phase, err));
+    TRY(assembly_step_run(pool, plan->assembly, "write again", phase, err));
     report_missed_target(plan);
     made->count = plan->file_count;
     made->files = arena_new(plan->arena, made->count, sizeof *made->files);

@@ -147,7 +147,7 @@ static int write_drafts(struct pool *pool, const struct assembly *assembly, stru
             .commit = commit,
             .weight = weight,
         };
-        int result = step_run(pool, assembly, "compress", phase, err);
+        int result = assembly_step_run(pool, assembly, "compress", phase, err);
         for (size_t i = 0; i < cutting->task_count; i++)
             buffer_release(&cutting->tasks[i].value);
         TRY(result);

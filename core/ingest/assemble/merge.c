@@ -136,7 +136,7 @@ int merge_shares(struct pool *pool, const struct assembly *assembly, struct cata
         .weight = weight,
     };
     if (result == 0)
-        result = step_run(pool, assembly, "merge", phase, err);
+        result = assembly_step_run(pool, assembly, "merge", phase, err);
     free(plan.sources);
     free(plan.tasks);
     return result;

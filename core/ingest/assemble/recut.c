@@ -71,7 +71,7 @@ int recut_pieces(struct pool *pool, const struct assembly *assembly, struct cata
         .commit = commit,
         .weight = weight,
     };
-    int result = step_run(pool, assembly, "encode", phase, err);
+    int result = assembly_step_run(pool, assembly, "encode", phase, err);
     *catalog = plan.groups;
     catalog_sort(catalog, assembly->kept);
     buffer_release(&plan.values);

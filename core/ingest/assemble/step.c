@@ -21,8 +21,8 @@ static struct digest phase_identity(const struct phase *phase, struct table_layo
     return identity;
 }
 
-int step_run(struct pool *pool, const struct assembly *assembly, const char *verb,
-             struct phase phase, struct error *err)
+int assembly_step_run(struct pool *pool, const struct assembly *assembly, const char *verb,
+                      struct phase phase, struct error *err)
 {
     if (!phase.task_count)
         return 0;

@@ -6,8 +6,8 @@
 
 /* Runs a phase, after filling in its label, its context, and an identity that covers the one given,
  * the layout and every task's value. So `describe` must give the same bytes at every call. */
-int step_run(struct pool *pool, const struct assembly *assembly, const char *verb,
-             struct phase phase, struct error *err) MUST_CHECK;
+int assembly_step_run(struct pool *pool, const struct assembly *assembly, const char *verb,
+                      struct phase phase, struct error *err) MUST_CHECK;
 
 /* A task slot's state in any such phase. */
 struct step_worker {
