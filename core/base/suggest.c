@@ -45,8 +45,3 @@ void suggestion_offer(struct suggestion *suggestion, const char *known)
         suggestion->distance = distance;
     }
 }
-
-bool suggestion_is_close(const struct suggestion *suggestion)
-{
-    return suggestion->nearest && suggestion->distance <= MAX(2, strlen(suggestion->typed) / 3);
-}

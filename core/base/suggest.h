@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 /* Start with {.typed = word}, then offer each known word. */
 struct suggestion {
@@ -14,4 +14,8 @@ struct suggestion {
 /* Borrows `known`. */
 void suggestion_offer(struct suggestion *suggestion, const char *known);
 /* Whether the nearest word is near enough for a slip of the fingers to explain it. */
-bool suggestion_is_close(const struct suggestion *suggestion);
+static inline bool suggestion_is_close(const struct suggestion *suggestion)
+{
+    return suggestion->nearest &&
+           (suggestion->distance <= 2 || suggestion->distance <= strlen(suggestion->typed) / 3);
+}
