@@ -9,6 +9,7 @@ const struct command *const command_table[] = {
     &wait_command,
     &logs_command,
     &cancel_command,
+    &generate_schema_command,
     &execute_command,
     &attempt_command,
     NULL,

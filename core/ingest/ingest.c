@@ -41,10 +41,7 @@ static int check_not_empty(const struct changes *changes, struct error *err)
     const struct table_config *table = changes->store->table;
     if (changes->held_count)
         return 0;
-    const char *pattern = *table->path == '/' ? "" : table->root;
-    error_set(err, ERROR_USAGE, "table %s: no file matches %s%s%s", table->name, pattern,
-              *pattern ? "/" : "", table->path);
-    return error_hint(err, "check the table's root and path; relative ones start at the project");
+    return input_list_refuse_empty(table, err);
 }
 
 static int discard_work(struct store *store, struct error *err)

@@ -1,9 +1,11 @@
 #include "core/jobs/registry.h"
 
 #include "core/ingest/ingest.h"
+#include "core/ingest/schema_job.h"
 
 static const struct job_kind *const kinds[] = {
     &ingest_job_kind,
+    &schema_job_kind,
     NULL,
 };
 

@@ -248,3 +248,11 @@ int input_list_find(const struct table_config *table, struct arena *arena, struc
     interner_release(&walk.seen);
     return result;
 }
+
+int input_list_refuse_empty(const struct table_config *table, struct error *err)
+{
+    const char *root = *table->path == '/' ? "" : table->root;
+    error_set(err, ERROR_USAGE, "table %s: no file matches %s%s%s", table->name, root,
+              *root ? "/" : "", table->path);
+    return error_hint(err, "check the table's root and path; relative ones start at the project");
+}

@@ -27,3 +27,6 @@ struct input_list {
  * clutter (see file_name.h) and the project's own output, and enter no folder twice. */
 int input_list_find(const struct table_config *table, struct arena *arena, struct input_list *list,
                     struct error *err) MUST_CHECK;
+
+/* Sets the error for a table whose path matches nothing, and returns -1. */
+int input_list_refuse_empty(const struct table_config *table, struct error *err);

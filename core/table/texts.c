@@ -26,7 +26,7 @@ ALWAYS_INLINE uint32_t slot_hash(const struct text_slot *key)
 static void resize_slots(struct texts *texts, uint32_t slot_count)
 {
     struct text_slot *slots = memory_new(slot_count, sizeof *slots);
-    for (uint32_t i = 0; i < texts->slot_count; i++) {
+    for (uint32_t i = 0; texts->slots && i < texts->slot_count; i++) {
         if (!texts->slots[i].size_plus_one)
             continue;
         uint32_t at = slot_hash(&texts->slots[i]) & (slot_count - 1);

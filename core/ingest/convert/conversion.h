@@ -20,7 +20,7 @@ struct conversion *conversion_create(struct pool *pool, const struct conversion_
 void conversion_destroy(struct conversion *conversion);
 
 /* Counts an input's columns and types, from an earlier run's evidence, without reading it. */
-int conversion_remember(struct conversion *conversion, size_t input, struct bytes evidence,
+int conversion_remember(struct conversion *conversion, size_t input, struct bytes encoded,
                         struct error *err) MUST_CHECK;
 
 /* Reads the inputs with these ascending numbers. With `only`, keeps just the rows of those

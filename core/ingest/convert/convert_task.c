@@ -205,8 +205,11 @@ static int convert_member(struct converter *converter, struct source *source, co
     filler->part = converter->part_count;
     filler->bad_values = 0;
     int result = reader_start(converter->reader, source, span, err);
-    if (result == 0)
+    if (result == 0) {
         result = binding_start(filler->binding, converter->reader, path, part->member, err);
+        /* The lines passed so far end with the header. */
+        filler->fault_line = result < 0 ? reader_progress(converter->reader)->lines : 0;
+    }
     bool is_bound = result == 0;
     if (is_bound)
         result = read_rows(converter, err);
