@@ -101,16 +101,24 @@ static struct cell cell_of_code(const uint32_t *offsets, uint32_t code)
     return (struct cell){offsets[code], offsets[code + 1] - offsets[code]};
 }
 
-static void put_text_per_row(struct batch_codec *codec, const struct column *column,
+/* Declines if repeats would make that bigger than all the column's strings together. */
+static bool put_text_per_row(struct batch_codec *codec, const struct column *column,
                              struct selection rows, struct buffer *out)
 {
     const uint32_t *codes = column->values;
+    const uint32_t *offsets = column->texts.offsets;
+    const uint8_t *valid = column->valid;
+    struct cell *cells = codec->cells;
+    size_t bytes = 0;
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = selection_row(rows, i);
-        codec->cells[i] = column->valid[row] ? cell_of_code(column->texts.offsets, codes[row])
-                                             : (struct cell){0, 0};
+        cells[i] = valid[row] ? cell_of_code(offsets, codes[row]) : (struct cell){0, 0};
+        bytes += cells[i].size;
     }
+    if (bytes > column->texts.bytes.size)
+        return false;
     put_entries(codec, &column->texts, rows.count, 0, out);
+    return true;
 }
 
 /* Numbers the strings of the rows from 1, in order of arrival, with 0 for null. */
@@ -152,10 +160,8 @@ static void put_texts(struct batch_codec *codec, const struct column *column, st
     uint32_t *entry_of_row = codec->ends + rows.count;
     size_t values = 0;
     size_t entries = number_entries(codec, column, rows, entry_of_row, &values);
-    if (entries == values) {
-        put_text_per_row(codec, column, rows, out);
+    if (entries == values && put_text_per_row(codec, column, rows, out))
         return;
-    }
     for (size_t i = 0; i < entries; i++)
         codec->cells[i] = cell_of_code(column->texts.offsets, codec->entry_codes[i] - 1);
     put_entries(codec, &column->texts, entries, values - entries, out);
@@ -173,9 +179,7 @@ void batch_encode(struct batch_codec *codec, const struct batch *batch, size_t c
         put_valid(out, column, rows);
         if (!type_is_text(column->type))
             put_values(out, column->values, type_width(column->type), rows);
-        else if (column->texts.unshared)
-            put_text_per_row(codec, column, rows, out);
-        else
+        else if (!column->texts.unshared || !put_text_per_row(codec, column, rows, out))
             put_texts(codec, column, rows, out);
     }
     memset(buffer_reserve(out, TEXT_PADDING), 0, TEXT_PADDING);

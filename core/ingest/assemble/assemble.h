@@ -30,8 +30,7 @@ struct assembly {
 
 /* On success every new file stands in tree_dir, synced with its folders, and is listed in `made`,
  * which is in order of path and lives in `arena`. A tree that an interrupted run began may hold
- * other files too. ERROR_DAMAGED means that staged work, or a file that the journal calls finished,
- * is lost. */
+ * other files too. ERROR_DAMAGED means that staged work is lost. */
 int assemble_files(struct pool *pool, const struct assembly *assembly, struct arena *arena,
                    struct output_list *made, struct error *err) MUST_CHECK;
 

@@ -35,9 +35,19 @@ struct band {
     uint64_t bytes, slot_bytes[SLOT_COUNT];
 };
 
+static int compare_tasks(const void *left, const void *right)
+{
+    const struct merge_task *a = left;
+    const struct merge_task *b = right;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    return (int)a->first_slot - (int)b->first_slot;
+}
+
 static void add_buckets(struct merge_plan *plan, const struct band *band)
 {
     uint64_t limit = MIN(MAX(band->bytes / BUCKETS_WANTED, LEAST_BUCKET_BYTES), MOST_BUCKET_BYTES);
+    size_t first = plan->task_count;
     struct merge_task *task = NULL;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         uint64_t bytes = band->slot_bytes[slot];
@@ -52,6 +62,9 @@ static void add_buckets(struct merge_plan *plan, const struct band *band)
         task->end_slot = slot + 1;
         task->bytes += bytes;
     }
+    /* A hot slot starts first, so that the phase does not end by waiting for it. */
+    if (task)
+        qsort(plan->tasks + first, plan->task_count - first, sizeof *task, compare_tasks);
 }
 
 static void band_add(struct band *band, const struct receipt *receipt, struct source *source)

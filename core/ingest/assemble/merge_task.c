@@ -93,7 +93,8 @@ static int read_shares(struct merger *merger, const struct extent *extents, size
                        uint64_t order, struct error *err)
 {
     struct buffer *window = merger->window;
-    if (window->size >= WINDOW_BYTES)
+    size_t full_batches = merger->folders.count * table_layout_batch_bytes(&merger->worker->layout);
+    if (window->size >= MIN(full_batches, WINDOW_BYTES))
         TRY(empty_window(merger, err));
     size_t start = window->size;
     TRY(staging_read(&merger->worker->reader.staging, extents, count, window, err));

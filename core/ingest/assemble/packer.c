@@ -15,7 +15,7 @@ uint64_t packer_group_room(const struct output_options *output, uint64_t footer_
     if (footer_bytes > tolerance(target))
         return MAX(target - MIN(target, footer_bytes), footer_bytes);
     /* Steps under a tenth cannot jump the range of 95% to 105%. The rest of that tenth allows for
-     * footer entries being a little smaller than foretold. */
+     * a file's overhead being a little smaller than foretold. */
     return MAX(target * 9 / 100 - footer_bytes, 1);
 }
 
