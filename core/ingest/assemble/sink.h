@@ -28,4 +28,4 @@ int sink_finish(struct sink *sink, struct buffer *receipt, struct error *err) MU
 /* Ends the task, and removes what it staged. */
 void sink_abandon(struct sink *sink);
 /* Removes the staged file of a receipt that will not be used. */
-void sink_discard_receipt(const char *staging_dir, struct bytes receipt);
+void sink_discard_receipt(const char *staging_dir, struct bytes bytes);

@@ -23,6 +23,6 @@ struct step_worker {
 
 /* A task kind's `open` and `close`. */
 void *step_worker_open(struct bytes context, const struct task_env *env, struct error *err);
-void step_worker_close(void *worker);
+void step_worker_close(void *state);
 /* The worker's piece writer, which the first call sets up. */
 struct piece_writer *step_worker_pieces(struct step_worker *worker, bool encodes);
