@@ -10,6 +10,7 @@ const struct command *const command_table[] = {
     &logs_command,
     &cancel_command,
     &generate_schema_command,
+    &manifest_command,
     &execute_command,
     &attempt_command,
     NULL,

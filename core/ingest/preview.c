@@ -66,6 +66,8 @@ int preview_table(struct pool *pool, struct store *store, struct changes *change
     int result = preview(&update, err);
     update_release(&update);
     if (result == 0)
-        message_print("%s: dry run: nothing was written", store->table->name);
+        message_print("%s: dry run: nothing was written%s", store->table->name,
+                      store->table->validations.unique.count ? ", and check_unique was skipped"
+                                                             : "");
     return result;
 }

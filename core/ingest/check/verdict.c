@@ -128,11 +128,8 @@ static void report_rule(struct report *report, const struct rule *rule, uint64_t
 static int judge_unique(struct verdict *verdict, const struct rule *rule, const struct total *total,
                         struct error *err)
 {
-    if (!verdict->request->staging_dir) {
-        message_print("%s: a dry run does not check that %s is unique",
-                      verdict->request->table->name, rule->column);
+    if (!verdict->request->staging_dir)
         return 0;
-    }
     struct duplicates found;
     TRY(compare_keys(verdict, rule, total, &found, err));
     if (found.repeats)
