@@ -44,8 +44,8 @@ static void master_receive(void *arg, double seconds, struct buffer *reports)
     double deadline = clock_now() + seconds;
     struct message message;
     reports->size = 0;
-    for (; reports->size < REPORT_BATCH_BYTES && message_await(arg, deadline, &message);
-         deadline = 0)
+    while (reports->size < REPORT_BATCH_BYTES &&
+           message_await(arg, reports->size ? 0 : deadline, &message))
         buffer_append(reports, message.bytes.data, message.bytes.size);
 }
 
