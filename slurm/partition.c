@@ -9,7 +9,7 @@ bool partition_admits(const struct partition *partition, const struct job_shape 
 {
     uint64_t nodes = shape->amounts[SIZE_NODES];
     uint64_t cpus = shape->amounts[SIZE_CPUS];
-    uint64_t memory = shape->amounts[SIZE_MEMORY] * (shape->memory_is_per_cpu ? cpus : 1);
+    uint64_t memory = job_shape_node_memory(shape);
     uint64_t big_enough = 0;
     for (size_t i = 0; i < partition->size_count; i++)
         if (partition->sizes[i].cpus >= cpus && partition->sizes[i].memory >= memory)

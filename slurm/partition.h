@@ -13,6 +13,11 @@ struct job_shape {
     bool memory_is_per_cpu; /* otherwise per node */
 };
 
+static inline uint64_t job_shape_node_memory(const struct job_shape *shape)
+{
+    return shape->amounts[SIZE_MEMORY] * (shape->memory_is_per_cpu ? shape->amounts[SIZE_CPUS] : 1);
+}
+
 /* `count` nodes of one size. */
 struct node_size {
     uint64_t cpus, memory, count;

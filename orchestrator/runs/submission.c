@@ -130,18 +130,16 @@ static int script_submit(const struct submission *submission, struct run *run, u
 int submission_send(const struct submission *submission, struct run *run, struct error *err)
 {
     estimate_print(submission);
-    uint32_t job_id;
-    if (script_submit(submission, run, &job_id, err) < 0) {
+    uint32_t job_id = 0;
+    if (script_submit(submission, run, &job_id, err) < 0)
         return run_fail(run, RUN_FAILED, "not submitted", err);
-    }
     TRY(run_set_slurm_job(run, job_id, err));
     const uint64_t *amounts = submission->size.shape.amounts;
-    bool per_cpu = submission->size.shape.memory_is_per_cpu;
+    uint64_t memory = job_shape_node_memory(&submission->size.shape);
     run_event(run, "submitted",
               json_pack("{sI sI sI sI sI}", "slurm_job_id", (json_int_t)job_id, "nodes",
                         (json_int_t)amounts[SIZE_NODES], "cpus_per_node",
-                        (json_int_t)amounts[SIZE_CPUS], "mem_per_node_mb",
-                        (json_int_t)(amounts[SIZE_MEMORY] * (per_cpu ? amounts[SIZE_CPUS] : 1)),
+                        (json_int_t)amounts[SIZE_CPUS], "mem_per_node_mb", (json_int_t)memory,
                         "time_limit_s", (json_int_t)amounts[SIZE_TIME]));
     message_print("submitted job %" PRIu32 " as run %s; `fairway status`, `wait`, `logs` and "
                   "`cancel` follow it",

@@ -16,6 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+pytest_plugins = ["cluster"]
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD = (REPOSITORY / os.environ.get("FAIRWAY_BUILD", "build")).resolve()
 PROGRAM = BUILD / "bin" / "fairway"
