@@ -43,6 +43,8 @@ static const char *syntax_advice(const struct builder *builder)
         return "; put text with backslashes in 'single quotes'";
     if (strstr(parser->problem, "cannot start any token") || strstr(parser->problem, "tab "))
         return "; indent with spaces, not tabs, and quote values that start with % or @";
+    if (strstr(parser->problem, "mapping values"))
+        return "; check the indentation, and that a plain space follows each key's colon";
     if (parser->context && strstr(parser->context, "alias"))
         return "; quote values that start with *";
     return "";

@@ -5,7 +5,8 @@
 enum {
     MAX_SET_BYTES = 64 << 20,
     MAX_LEVEL = 3, /* buckets use the hash's high half, and the set its low half */
-    FIRST_SLOTS = 1 << 12,
+    MIN_SLOTS = 1 << 12,
+    CACHE_BYTES = 1 << 20,
     STOP_CHECK_KEYS = 1 << 16,
 };
 
@@ -85,7 +86,7 @@ static void set_note_repeat(struct key_set *set, uint32_t place, uint64_t ordina
 static void set_add(struct key_set *set, struct key_entry entry)
 {
     if (set->count * 2 >= set->slot_count)
-        set_resize(set, MAX(set->slot_count * 2, FIRST_SLOTS));
+        set_resize(set, set->slot_count * 2);
     set->found.keys++;
     uint32_t hash = (uint32_t)hash_bytes(entry.key);
     size_t at = hash;
@@ -163,11 +164,23 @@ static int stream_next(struct key_stream *stream, struct key_entry *entry, struc
     }
 }
 
+/* A sparse table that never grows is quickest, as long as it stays in cache. */
+static size_t first_slot_count(const struct key_stream *stream, size_t limit)
+{
+    struct bucket_range buckets = stream->reader.buckets;
+    uint64_t expected = stream->sources->keys / KEY_BUCKETS * (buckets.end - buckets.first);
+    size_t count = MIN_SLOTS;
+    while (count < expected * 4 && count * sizeof(struct slot) < MIN(limit / 2, CACHE_BYTES))
+        count *= 2;
+    return count;
+}
+
 /* Returns 1, having found nothing, if the distinct keys take more than `limit` bytes. */
 static int search_in_memory(struct key_stream stream, size_t limit, struct duplicates *found,
                             struct error *err)
 {
     struct key_set set = {0};
+    set_resize(&set, first_slot_count(&stream, limit));
     struct key_entry entry;
     int more;
     while ((more = stream_next(&stream, &entry, err)) > 0) {

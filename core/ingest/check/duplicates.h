@@ -20,6 +20,7 @@ struct key_sources {
     const char *staging_dir, *keep_dir;
     const struct key_span *spans; /* in order of file, then base */
     size_t span_count;
+    uint64_t keys; /* in all spans and buckets; only a guide to how much room to make */
 };
 
 struct repeat {

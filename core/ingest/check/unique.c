@@ -3,7 +3,7 @@
 #include "core/ingest/check/verdict.h"
 
 /* A task's keys should fit in a core's cache. */
-enum { TASK_KEY_BYTES = 256 << 10 };
+enum { TASK_KEY_BYTES = 128 << 10 };
 
 struct unique_worker {
     const struct task_env *env;
@@ -16,6 +16,7 @@ static void context_put(struct buffer *out, const struct key_comparison *compari
                         size_t task_count)
 {
     wire_put(out, task_count);
+    wire_put(out, comparison->keys);
     wire_put_string(out, comparison->staging_dir);
     wire_put_string(out, comparison->keep_dir);
     wire_put(out, comparison->span_count);
@@ -42,6 +43,7 @@ static void *unique_open(struct bytes context, const struct task_env *env, struc
     struct wire in = wire_open(context);
     worker->env = env;
     worker->task_count = wire_get(&in);
+    worker->sources.keys = wire_get(&in);
     worker->sources.staging_dir = wire_get_string(&in);
     worker->sources.keep_dir = wire_get_string(&in);
     worker->sources.span_count = wire_get_count(&in);
