@@ -1,6 +1,6 @@
 #include "core/write/compressor.h"
 
-/* Not ISA-L, which picks its match finder by the CPU: mixed nodes must write the same bytes. */
+/* ISA-L is twice as fast, but its output varies with the CPU and with its state's address. */
 #include <libdeflate.h>
 #include <lz4.h>
 #include <snappy-c.h>

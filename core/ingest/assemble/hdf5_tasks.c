@@ -22,6 +22,9 @@ static int read_rows(struct step_worker *worker, struct bytes rows, enum pass pa
         TRY(task_check_stop(worker->env, err));
         struct selection all = {.count = MIN(left, piece.rows - skip)};
         batch_clear(worker->batch);
+        /* A whole piece brings each repeated string once, so looking for repeats would be waste. */
+        for (size_t i = 0; i < worker->batch->column_count; i++)
+            worker->batch->columns[i].texts.unshared = all.count == piece.rows;
         TRY(piece_read_rows(&worker->reader, &piece, skip, all.count, worker->batch, err));
         if (pass == PASS_SURVEY)
             hdf5_survey(writer, worker->batch, all);
