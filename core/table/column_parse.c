@@ -2,12 +2,14 @@
 
 #include "core/table/quick_value.h"
 #include "core/table/value.h"
+#include "core/table/vector_number.h"
 
 struct parse {
     struct column_cells in;
     const struct reading *reading;
     const struct notation *notation;
     evidence *seen;
+    unsigned *forms;
     uint8_t *valid;
     char *values;
     uint32_t *rows; /* those to parse; the misfits overwrite the ones that are done */
@@ -80,7 +82,7 @@ ALWAYS_INLINE void parse_rows(struct parse *parse, quick_fn quick, size_t width)
     const struct reading reading = *parse->reading;
     const uint32_t *rows = parse->rows;
     char *values = parse->values;
-    unsigned known_forms = 0;
+    unsigned known_forms = *parse->forms;
     for (size_t i = 0, count = parse->row_count; i < count; i++) {
         uint32_t row = rows[i];
         unsigned form = quick(cell_text(in, row), &reading, values + row * width);
@@ -90,6 +92,7 @@ ALWAYS_INLINE void parse_rows(struct parse *parse, quick_fn quick, size_t width)
                 known_forms |= form;
         }
     }
+    *parse->forms = known_forms;
 }
 
 static bool has_quick_form(const struct reading *reading, const struct notation *notation)
@@ -135,37 +138,73 @@ static void parse_by_type(struct parse *parse)
     }
 }
 
-/* Listing the rows first keeps scattered nulls from costing a branch each. */
-static size_t list_rows(struct column_cells in, uint8_t *restrict valid, uint32_t *restrict rows)
+/* "" is null in every column but a text one. */
+static void drop_empty(struct column_cells in, uint8_t *restrict valid)
 {
-    size_t count = 0;
-    for (uint32_t row = 0; row < in.count; row++) {
-        uint8_t filled = valid[row] & (in.cells[row].size != 0);
-        valid[row] = filled;
-        rows[count] = row;
-        count += filled;
+    size_t row = 0;
+    for (; row + 16 <= in.count; row += 16) {
+        for (size_t i = row; i < row + 16; i++)
+            valid[i] &= in.cells[i].size != 0;
     }
-    return count;
+    for (; row < in.count; row++)
+        valid[row] &= in.cells[row].size != 0;
+}
+
+/* Any value of a form gives the evidence for all of them. */
+static void account_for(struct parse *parse, unsigned forms)
+{
+    char fraction[] = {'1', parse->reading->style.decimal, '2', '3', '4'};
+    static const struct {
+        enum value_form form;
+        size_t size;
+    } examples[] = {{FORM_PLAIN, 1}, {FORM_FRACTION, 3}, {FORM_FRACTION_OR_GROUPS, 5}};
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        if (forms & ~*parse->forms & examples[i].form)
+            *parse->seen = evidence_add(*parse->seen, (struct bytes){fraction, examples[i].size},
+                                        parse->reading, parse->notation);
+    }
+    *parse->forms |= forms;
+}
+
+/* Lists the rows that the vector code leaves. Listing them first keeps scattered nulls from
+ * costing a branch each. */
+static void parse_short_numbers(struct parse *parse)
+{
+    struct vector_parse vector = {.in = parse->in,
+                                  .reading = parse->reading,
+                                  .values = parse->values,
+                                  .valid = parse->valid,
+                                  .left = parse->rows};
+    if (forms_decide(parse))
+        vector_parse_numbers(&vector);
+    account_for(parse, vector.forms);
+    size_t count = vector.left_count;
+    for (size_t row = vector.done; row < vector.in.count; row++) {
+        vector.left[count] = (uint32_t)row;
+        count += vector.valid[row];
+    }
+    size_t width = type_width(parse->reading->type);
+    if (count - vector.left_count < vector.in.count - vector.done)
+        memset(parse->values + vector.done * width, 0, (vector.in.count - vector.done) * width);
+    parse->row_count = count;
 }
 
 size_t column_parse(struct column *column, size_t first, struct column_cells cells,
-                    const struct reading *reading, const struct notation *notation, evidence *seen,
-                    uint32_t *misfits)
+                    const struct reading *reading, const struct notation *notation,
+                    struct gathered gathered, uint32_t *misfits)
 {
-    size_t width = type_width(column->type);
     uint8_t *valid = column->valid + first;
-    void *values = (char *)column->values + first * width;
+    void *values = (char *)column->values + first * type_width(column->type);
     if (type_is_text(column->type)) {
-        column_survey(cells, valid, reading, notation, seen);
+        column_survey(cells, valid, reading, notation, gathered.seen);
         texts_add_cells(&column->texts, cells.text, cells.cells, valid, cells.count, values);
         return 0;
     }
     drop_null_values(cells, notation, valid);
-    struct parse parse = {cells, reading, notation, seen,
-                          valid, values,  misfits,  list_rows(cells, valid, misfits),
-                          0};
-    if (parse.row_count < cells.count)
-        memset(values, 0, cells.count * width);
+    drop_empty(cells, valid);
+    struct parse parse = {cells,   reading, notation, gathered.seen, gathered.forms, valid, values,
+                          misfits, 0,       0};
+    parse_short_numbers(&parse);
     parse_by_type(&parse);
     return parse.misfit_count;
 }

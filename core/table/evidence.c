@@ -108,7 +108,7 @@ evidence evidence_add(evidence so_far, struct bytes text, const struct reading *
     if (text_is_null_word(text))
         return so_far;
     if (reading->declared)
-        return so_far | declared_evidence(text, reading->type, notation);
+        return evidence_merge(so_far, declared_evidence(text, reading->type, notation));
     bool truth = false;
     evidence seen = HAS_VALUE | (text_to_boolean(text, &truth) ? 0 : NOT_BOOLEAN);
     if (!has(so_far, NOT_NUMBER))
@@ -120,7 +120,9 @@ evidence evidence_add(evidence so_far, struct bytes text, const struct reading *
 
 evidence evidence_merge(evidence a, evidence b)
 {
-    return evidence_is_text(a | b) ? TEXT : a | b;
+    /* What was seen under a style that is ruled out would depend on the order of the values. */
+    evidence both = a | b;
+    return evidence_is_text(both) ? TEXT : both & ~((both & NOT_NUMBER) / NOT_STYLE * HAS_FRACTION);
 }
 
 evidence evidence_of_text(void)

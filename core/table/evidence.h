@@ -1,4 +1,4 @@
-/* Type inference. Each value rules out some ways to read its column. Evidence merges with |, so a
+/* Type inference. Each value rules out some ways to read its column. Evidence only adds up, so a
  * column's type cannot depend on the order in which values, splits or files are read. */
 #pragma once
 

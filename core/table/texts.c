@@ -8,7 +8,7 @@ enum {
     SHORT_TEXT_BYTES = 16, /* a string this short is its own key */
     FIRST_SLOT_COUNT = 32,
     SPARSE_SLOT_COUNT = 2048, /* up to here a table is kept sparse, since a miss costs a branch */
-    CHUNK_ROWS = 512,
+    CHUNK_ROWS = 256,
 };
 
 struct text_slot {
@@ -79,7 +79,8 @@ static uint32_t insert(struct texts *texts, struct text_slot *slot, struct text_
     return key.code;
 }
 
-ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, uint32_t size)
+/* Until it is inserted, a key's code is its hash. */
+ALWAYS_INLINE struct text_slot key_of(const char *text, uint32_t size)
 {
     struct text_slot key = {.size_plus_one = size + 1};
     if (size <= SHORT_TEXT_BYTES) {
@@ -88,8 +89,15 @@ ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, uint32_t siz
     } else {
         key.head = hash_bytes((struct bytes){text, size});
     }
+    key.code = slot_hash(&key);
+    return key;
+}
+
+ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, struct text_slot key)
+{
+    uint32_t size = key.size_plus_one - 1;
     uint32_t mask = texts->slot_count - 1;
-    for (uint32_t at = slot_hash(&key) & mask;; at = (at + 1) & mask) {
+    for (uint32_t at = key.code & mask;; at = (at + 1) & mask) {
         struct text_slot *slot = &texts->slots[at];
         uint64_t differs = (slot->head ^ key.head) | (slot->tail ^ key.tail) |
                            (slot->size_plus_one ^ key.size_plus_one);
@@ -152,8 +160,14 @@ static void add_chunk(struct texts *texts, const char *text, const struct cell *
         append_cells(texts, text, cells, rows, count, codes);
         return;
     }
+    /* All keys first, so that the slots are on their way from memory before any is needed. */
+    struct text_slot keys[CHUNK_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = key_of(text + cells[rows[i]].start, cells[rows[i]].size);
+        __builtin_prefetch(&texts->slots[keys[i].code & (texts->slot_count - 1)]);
+    }
     for (size_t i = 0; i < count; i++)
-        codes[rows[i]] = share(texts, text + cells[rows[i]].start, cells[rows[i]].size);
+        codes[rows[i]] = share(texts, text + cells[rows[i]].start, keys[i]);
     texts->lookups += count;
 }
 
@@ -176,7 +190,7 @@ uint32_t texts_add(struct texts *texts, struct bytes text)
     if (!keep_sharing(texts))
         return append(texts, text.data, (uint32_t)text.size);
     texts->lookups++;
-    return share(texts, text.data, (uint32_t)text.size);
+    return share(texts, text.data, key_of(text.data, (uint32_t)text.size));
 }
 
 void texts_clear(struct texts *texts)

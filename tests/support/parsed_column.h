@@ -46,8 +46,9 @@ static inline void parsed_column_read(struct parsed_column *parsed, struct bytes
     batch_reserve(parsed->batch, parsed->count);
     memcpy(parsed->batch->columns[0].valid, present, parsed->count);
     parsed->misfits = memory_new(parsed->count, sizeof *parsed->misfits);
-    parsed->misfit_count = column_parse(&parsed->batch->columns[0], 0, cells, &parsed->reading,
-                                        notation, &parsed->gathered, parsed->misfits);
+    parsed->misfit_count =
+        column_parse(&parsed->batch->columns[0], 0, cells, &parsed->reading, notation,
+                     (struct gathered){&parsed->gathered, &(unsigned){0}}, parsed->misfits);
     free(present);
 }
 

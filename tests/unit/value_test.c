@@ -30,7 +30,8 @@ static char *read_as(const char *values, struct reading reading, struct notation
             buffer_format(&out, is_misfit ? "(bad)" : "(null)");
         }
     }
-    assert_true(parsed_column_is_consistent(&parsed, &notation));
+    if (!parsed_column_is_consistent(&parsed, &notation))
+        fail_msg("%s was read as %s", values, buffer_string(&out));
     parsed_column_release(&parsed);
     return buffer_string(&out);
 }
@@ -225,23 +226,38 @@ static void calendar_agrees_with_libc(void **state)
 static void quick_and_general_paths_agree(void **state)
 {
     (void)state;
-    static const char *const models[] = {
-        "-1234567",   "9007199254740992",         "123.456", "0.12345678901234567",
-        "2024-02-29", "2024-12-31T23:59:59.123Z", "false",   "1,234.5",
-        "31/01/2024"};
+    static const char *const models[] = {"-1234567",
+                                         "-12345678901234",
+                                         "-12.345",
+                                         "0.25",
+                                         "9007199254740992",
+                                         "123.456",
+                                         "0.12345678901234567",
+                                         "2024-02-29",
+                                         "2024-12-31T23:59:59.123Z",
+                                         "false",
+                                         "1,234.5",
+                                         "31/01/2024"};
     static const char slips[] = "0123456789-+.,:eTZ /";
+    static const struct type types[] = {{.id = TYPE_INTEGER},
+                                        {.id = TYPE_BIGINT},
+                                        {.id = TYPE_DOUBLE},
+                                        {.id = TYPE_DECIMAL, .precision = 5, .scale = 2},
+                                        {.id = TYPE_DECIMAL, .precision = 18, .scale = 9}};
     uint64_t seed = 2;
     for (int round = 0; round < 30000; round++) {
         const char *model = models[random_below(&seed, COUNT_OF(models))];
         struct buffer text = {0};
-        buffer_format(&text, "%s", model);
-        for (int value = 0; value < 2; value++) {
+        buffer_format(&text, "%s||%s|%s", model, model, model);
+        for (uint64_t values = 1 + random_below(&seed, 5); values > 0; values--) {
             size_t size = strlen(model) - random_below(&seed, 3);
             buffer_format(&text, "|%.*s", (int)size, model);
             text.data[text.size - 1 - random_below(&seed, size)] =
                 slips[random_below(&seed, sizeof slips - 1)];
         }
         free(read_as(buffer_string(&text), (struct reading){0}, plain_notation()));
+        struct reading declared = {.type = types[round % COUNT_OF(types)], .declared = true};
+        free(read_as(buffer_string(&text), declared, plain_notation()));
         buffer_release(&text);
     }
 }

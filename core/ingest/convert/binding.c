@@ -146,7 +146,7 @@ int binding_start(struct binding *binding, const struct reader *reader, const ch
         buffer_append(&binding->last_names, binding->names.data, binding->names.size);
     }
     for (size_t i = 0; i < binding->count; i++)
-        binding->found.columns[i].seen = 0;
+        binding->found.columns[i].seen = binding->bound[i].forms = 0;
     return set_constants(binding, constants, constant_count, err);
 }
 

@@ -9,6 +9,7 @@ struct bound_column {
     uint32_t target;  /* its position in the shape, or INTERNER_ABSENT */
     bool is_constant; /* a column in the text may be one too, and must then agree with it */
     const char *constant;
+    unsigned forms; /* see struct gathered */
 };
 
 struct binding {

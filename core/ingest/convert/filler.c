@@ -90,8 +90,9 @@ static int parse_cells(struct filler *filler, size_t at, struct column_cells cel
     struct binding *binding = filler->binding;
     struct column *column = &filler->batch->columns[binding->bound[at].target];
     uint32_t *misfits = (void *)buffer_reserve(&filler->misfits, cells.count * sizeof *misfits);
+    struct gathered gathered = {&binding->found.columns[at].seen, &binding->bound[at].forms};
     size_t count = column_parse(column, filler->batch->rows, cells, binding_reading(binding, at),
-                                notation, &binding->found.columns[at].seen, misfits);
+                                notation, gathered, misfits);
     for (size_t i = 0; i < count; i++)
         TRY(judge(filler, (struct misfit){at, cell_text(cells, misfits[i]), lines[misfits[i]]},
                   err));
