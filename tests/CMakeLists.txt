@@ -12,3 +12,9 @@ if(TARGET fairway_mpi)
   add_executable(drill mpi/drill.c)
   target_link_libraries(drill PRIVATE fairway_mpi)
 endif()
+
+# Preloaded ahead of any sanitizer's runtime, so it cannot depend on one.
+add_library(fault_shim MODULE faults/fault_shim.c)
+target_compile_options(fault_shim PRIVATE -fno-sanitize=all)
+target_link_options(fault_shim PRIVATE -fno-sanitize=all)
+target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})

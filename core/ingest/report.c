@@ -97,10 +97,13 @@ static void report_table(struct pool *pool, const struct store *store,
 {
     struct manifest_totals totals = manifest_add_up(manifest);
     const char *name = store->table->name;
-    if (totals.bad_rows || totals.bad_values)
-        message_print("%s: %" PRIu64 " row%s quarantined and %" PRIu64 " value%s made null: see %s",
-                      name, totals.bad_rows, plural(totals.bad_rows), totals.bad_values,
-                      plural(totals.bad_values), store_shorten(store, store->rejects_path));
+    const char *rejects = store_shorten(store, store->rejects_path);
+    if (totals.bad_rows)
+        message_print("%s: %" PRIu64 " row%s quarantined: see %s", name, totals.bad_rows,
+                      plural(totals.bad_rows), rejects);
+    if (totals.bad_values)
+        message_print("%s: %" PRIu64 " value%s made null: see %s", name, totals.bad_values,
+                      plural(totals.bad_values), rejects);
     struct short_text partitions = {""};
     if (store->table->partition_by.count)
         snprintf(partitions.text, sizeof partitions.text, ", %zu partition%s", totals.partitions,
