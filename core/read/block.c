@@ -103,9 +103,7 @@ static ssize_t sort_records(struct reader *reader, struct view view, struct erro
     const struct scan *scan = &reader->scan;
     struct reader_progress *progress = &reader->progress;
     uint64_t left = reader->span_end - reader->window.offset;
-    size_t ascii = ascii_size((struct bytes){view.data, view.size});
-    size_t invalid = find_invalid(reader, view, ascii);
-    reader->ascii = ascii == view.size;
+    size_t invalid = scan->ascii ? view.size : find_invalid(reader, view, 0);
     struct record record = {0};
     for (size_t i = 0; i < scan->record_count && record.next < left; i++) {
         record = scan_record(scan, i, record);
@@ -139,14 +137,18 @@ static ssize_t sort_records(struct reader *reader, struct view view, struct erro
     return record.next;
 }
 
+static bool converts(const struct reader *reader)
+{
+    return reader->charset && !reader->scan.ascii;
+}
+
 static int finish_block(struct reader *reader, struct error *err)
 {
-    size_t spare = reader->format->finish_block(reader) * CHARSET_MAX_GROWTH;
-    reader->spare = NULL;
-    if (!reader->charset || reader->ascii)
-        return 0;
+    /* A cell may be copied once to unescape it, and again to convert it. */
+    size_t copies = converts(reader) ? 1 + CHARSET_MAX_GROWTH : 1;
+    size_t spare = reader->format->finish_block(reader) * copies;
     if (spare > MAX_SPARE_BYTES)
-        return error_set(err, ERROR_DATA, "the columns overlap too much to convert their text");
+        return error_set(err, ERROR_DATA, "the columns hold too many bytes for one block");
     reader->spare = window_spare_room(&reader->window, spare, &reader->scan.text);
     return 0;
 }
@@ -178,7 +180,7 @@ int reader_next(struct reader *reader, struct row_block *block, struct error *er
 void reader_column(struct reader *reader, size_t column, struct cell *cells, uint8_t *present)
 {
     reader->format->column(reader, column, cells, present);
-    for (size_t row = 0; reader->spare && row < reader->rows; row++) {
+    for (size_t row = 0; converts(reader) && row < reader->rows; row++) {
         struct bytes text = {reader->scan.text + cells[row].start, cells[row].size};
         if (ascii_size(text) == text.size)
             continue;

@@ -1,5 +1,5 @@
 /* CSV, TSV and their kin. */
-#include "core/base/cpu.h"
+#include "core/read/cells.h"
 #include "core/read/format.h"
 
 static int stray_error(struct error *err)
@@ -38,15 +38,18 @@ static void take_names(struct reader *reader)
     const struct scan *scan = &reader->scan;
     struct record header = reader->dialect.header;
     struct buffer room = {0};
+    char *unquoted = memory_resize(NULL, header.end - header.start + TEXT_PADDING, 1),
+         *spare = unquoted;
     names_release(&reader->names);
     for (size_t i = 0; i < reader->dialect.columns; i++) {
         struct bytes name = bytes_of("");
         if (i < header.fields)
-            name = field_unquote(scan, record_field(scan, header, i));
+            name = field_unquote(scan, record_field(scan, header, i), &spare);
         names_add(&reader->names, reader_decode(reader, name, &room));
     }
     names_make_distinct(&reader->names);
     buffer_release(&room);
+    free(unquoted);
 }
 
 static int delimited_start(struct reader *reader, char delimiter, struct error *err)
@@ -129,22 +132,25 @@ static size_t delimited_finish_block(struct reader *reader)
             lists->items[column] = i + 1;
         }
     }
-    return reader->scan.ends.items[reader->scan.ends.count - 1];
+    return reader->scan.size;
 }
 
-ALWAYS_INLINE void cut_cells(const struct reader *reader, size_t column, bool leftmost, bool quotes,
-                             struct cell *restrict cells, uint8_t *restrict present)
+static void first_cells(const struct reader *reader, struct cell *restrict cells,
+                        uint8_t *restrict present)
 {
-    const uint32_t *ends = reader->scan.ends.items + column;
-    const uint32_t *firsts = reader->firsts, *starts = reader->starts;
-    const char *text = reader->scan.text;
-    char quote = reader->scan.syntax.quote;
-    for (size_t row = 0, rows = reader->rows; row < rows; row++) {
-        const uint32_t *end = ends + firsts[row];
-        uint32_t start = leftmost ? starts[row] : end[-1] + 1, size = *end - start;
-        uint32_t quoted = quotes && text[start] == quote;
-        cells[row] = (struct cell){start + quoted, size - 2 * quoted};
-        present[row] = size != 0;
+    for (size_t row = 0; row < reader->rows; row++) {
+        uint32_t start = reader->starts[row];
+        cells[row] = (struct cell){start, reader->scan.ends.items[reader->firsts[row]] - start};
+        present[row] = cells[row].size != 0;
+    }
+}
+
+static void take_off_quotes(const struct reader *reader, struct cell *restrict cells)
+{
+    const struct scan *scan = &reader->scan;
+    for (size_t row = 0; row < reader->rows; row++) {
+        uint32_t quoted = scan->text[cells[row].start] == scan->syntax.quote;
+        cells[row] = (struct cell){cells[row].start + quoted, cells[row].size - 2 * quoted};
     }
 }
 
@@ -153,18 +159,18 @@ static void delimited_column(struct reader *reader, size_t column, struct cell *
 {
     const struct scan *scan = &reader->scan;
     if (column == 0)
-        cut_cells(reader, 0, true, scan->has_quotes, cells, present);
-    else if (scan->has_quotes)
-        cut_cells(reader, column, false, true, cells, present);
+        first_cells(reader, cells, present);
     else
-        cut_cells(reader, column, false, false, cells, present);
+        cells_between(scan->ends.items + column, reader->firsts, reader->rows, cells, present);
+    if (scan->has_quotes)
+        take_off_quotes(reader, cells);
 
     for (uint32_t i = reader->chore_lists.items[column]; i; i = reader->chores[i - 1].next) {
         uint32_t row = reader->chores[i - 1].row;
         struct record record = {.start = reader->starts[row], .first = reader->firsts[row]};
         struct bytes field = record_field(scan, record, column);
         present[row] = field.size > 0;
-        field = field_unquote(scan, field);
+        field = field_unquote(scan, field, &reader->spare);
         cells[row] = (struct cell){(uint32_t)(field.data - scan->text), (uint32_t)field.size};
     }
 }

@@ -1,9 +1,9 @@
 /* Lines whose columns stand at fixed byte positions. */
 #include <inttypes.h>
 
+#include "core/read/cells.h"
 #include "core/read/format.h"
 #include "core/read/utf8.h"
-#include "core/table/word.h"
 
 static int fixed_start(struct reader *reader, char delimiter, struct error *err)
 {
@@ -86,63 +86,31 @@ static int fixed_judge(const struct reader *reader, struct record record, struct
     }
     if (line.size < reader->line_bytes)
         return short_line(line, reader->line_bytes, err);
-    return reader->ascii || reader->charset ? VERDICT_ROW : judge_characters(reader, line, err);
+    return reader->scan.ascii || reader->charset ? VERDICT_ROW
+                                                 : judge_characters(reader, line, err);
 }
 
 static size_t fixed_finish_block(struct reader *reader)
 {
     const struct fixed_spec *spec = &reader->table->fixed;
-    size_t bytes = 0;
+    size_t size = reader->starts[reader->rows - 1] + reader->line_bytes, bytes = 0;
+    reader->has_spaces = memchr(reader->scan.text, ' ', size) != NULL;
     for (size_t i = 0; i < spec->column_count; i++)
         bytes += spec->columns[i].length;
-    return bytes * reader->rows;
-}
-
-/* The `size` bytes at `start`, at most 8, without the spaces around them. */
-ALWAYS_INLINE struct cell trim_word(const char *text, uint32_t start, uint32_t size)
-{
-    uint64_t marks = (word_load(text + start) ^ EACH_BYTE(' ')) & word_mask(size);
-    uint32_t first = (uint32_t)__builtin_ctzll(marks | 1ULL << 63) / 8;
-    uint32_t last = (63 ^ (uint32_t)__builtin_clzll(marks | 1)) / 8;
-    uint32_t any = 0 - (uint32_t)(marks != 0);
-    return (struct cell){start + (first & any), (last + 1 - first) & any};
-}
-
-ALWAYS_INLINE struct cell trim_words(const char *text, uint32_t start, uint32_t size)
-{
-    struct cell cell = trim_word(text, start, 8);
-    for (uint32_t at = 8; at < size; at += 8) {
-        struct cell part = trim_word(text, start + at, MIN(size - at, 8));
-        cell.start = cell.size ? cell.start : part.start;
-        cell.size = part.size ? part.start + part.size - cell.start : cell.size;
-    }
-    return cell;
-}
-
-ALWAYS_INLINE void cut_cells(const struct reader *reader, struct fixed_column column, bool wide,
-                             struct cell *restrict cells, uint8_t *restrict present)
-{
-    const char *text = reader->scan.text;
-    const uint32_t *starts = reader->starts;
-    for (size_t row = 0, rows = reader->rows; row < rows; row++) {
-        uint32_t start = starts[row] + column.start;
-        struct cell cell =
-            wide ? trim_words(text, start, column.length) : trim_word(text, start, column.length);
-        cells[row] = cell;
-        present[row] = cell.size != 0;
-    }
+    return reader->charset ? bytes * reader->rows : 0;
 }
 
 static void fixed_column(struct reader *reader, size_t number, struct cell *cells, uint8_t *present)
 {
-    struct fixed_column column = reader->table->fixed.columns[number];
-    if (column.length > 8)
-        cut_cells(reader, column, true, cells, present);
-    else
-        cut_cells(reader, column, false, cells, present);
-    for (size_t row = 0; !column.trim && row < reader->rows; row++)
-        cells[row] =
-            (struct cell){reader->starts[row] + column.start, present[row] * column.length};
+    const struct fixed_column *column = &reader->table->fixed.columns[number];
+    struct cell place = {column->start, column->length};
+    if (!reader->has_spaces) {
+        cells_at(reader->starts, place, reader->rows, cells, present);
+        return;
+    }
+    cells_trimmed_at(reader->scan.text, reader->starts, place, reader->rows, cells, present);
+    for (size_t row = 0; !column->trim && row < reader->rows; row++)
+        cells[row] = (struct cell){reader->starts[row] + place.start, present[row] * place.size};
 }
 
 const struct text_format fixed_width_format = {fixed_start, fixed_judge, fixed_finish_block,

@@ -34,8 +34,8 @@ struct reader {
 
     /* The block. */
     struct scan scan;
-    bool ascii;  /* known only where it matters: for a charset, and for fixed-width text */
-    char *spare; /* where the next cell converted from the charset goes */
+    bool has_spaces; /* fixed-width text only */
+    char *spare;     /* where the next cell that is unescaped or converted goes */
     size_t rows, row_capacity;
     uint32_t *starts; /* by row: where it starts in the text */
     uint32_t *firsts; /* by row: its first field in the scan */
@@ -51,7 +51,7 @@ struct text_format {
     int (*start)(struct reader *reader, char delimiter, struct error *err);
     /* Returns a verdict. For a bad one, it also fills `err`. */
     int (*judge)(const struct reader *reader, struct record record, struct error *err);
-    /* Called once the block's rows are known. Returns the most bytes that their cells hold. */
+    /* Called once the block's rows are known. Returns the most bytes of cells to be copied. */
     size_t (*finish_block)(struct reader *reader);
     void (*column)(struct reader *reader, size_t column, struct cell *cells, uint8_t *present);
 };

@@ -7,6 +7,7 @@ enum gzip_place { GZIP_IN_HEADER, GZIP_IN_BODY, GZIP_AFTER_MEMBER };
 struct gzip_stream {
     struct stream stream;
     struct stream *input;
+    const char *format;
     enum gzip_place place;
     struct isal_gzip_header header;
     struct inflate_state state;
@@ -51,7 +52,7 @@ static int read_header(struct gzip_stream *self, struct error *err)
     if (status == ISAL_DECOMP_OK)
         self->place = GZIP_IN_BODY;
     else if (status != ISAL_END_INPUT)
-        return stream_damaged(err, "gzip", "a header is not valid");
+        return stream_damaged(err, self->format, "a header is not valid");
     return 0;
 }
 
@@ -59,7 +60,7 @@ static int read_body(struct gzip_stream *self, struct error *err)
 {
     int status = isal_inflate(&self->state);
     if (status != ISAL_DECOMP_OK)
-        return stream_damaged(err, "gzip",
+        return stream_damaged(err, self->format,
                               status == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match"
                                                                 : "it cannot be inflated");
     if (self->state.block_state == ISAL_BLOCK_FINISH)
@@ -85,7 +86,7 @@ static ssize_t gzip_read(struct stream *stream, void *data, size_t size, struct 
         }
         TRY(self->place == GZIP_IN_HEADER ? read_header(self, err) : read_body(self, err));
         if (starved && state->avail_out == room && self->place != GZIP_AFTER_MEMBER)
-            return stream_damaged(err, "gzip", "it is truncated");
+            return stream_damaged(err, self->format, "it is truncated");
     }
     return room - state->avail_out;
 }
@@ -95,11 +96,12 @@ static void gzip_destroy(struct stream *stream)
     free(stream);
 }
 
-struct stream *gzip_stream_create(struct stream *input)
+struct stream *gzip_stream_create(struct stream *input, const char *format)
 {
     struct gzip_stream *self = memory_resize(NULL, 1, sizeof *self);
     self->stream = (struct stream){gzip_read, gzip_destroy};
     self->input = input;
+    self->format = format;
     isal_inflate_init(&self->state);
     self->state.next_in = self->chunk;
     start_member(self);

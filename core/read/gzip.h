@@ -3,5 +3,6 @@
 
 #include "core/read/stream.h"
 
-/* Every member of a gzip file, each checked against its CRC and length. */
-struct stream *gzip_stream_create(struct stream *input);
+/* Every member of a gzip file, each checked against its CRC and length. Messages call it `format`.
+ */
+struct stream *gzip_stream_create(struct stream *input, const char *format);

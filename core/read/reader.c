@@ -12,7 +12,7 @@ struct reader *reader_create(const struct table_config *table, bad_row_fn on_bad
     reader->format = table->format == INPUT_FIXED_WIDTH ? &fixed_width_format : &delimited_format;
     reader->on_bad_row = on_bad_row;
     reader->arg = arg;
-    reader->scan.use_avx2 = cpu_has_avx2();
+    scan_init(&reader->scan, cpu_has_avx2());
     reader->has_charset =
         table->read.encoding && charset_load(&reader->table_charset, table->read.encoding);
     return reader;

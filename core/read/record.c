@@ -1,5 +1,6 @@
 #include "core/read/record.h"
 
+#include "core/read/cells.h"
 #include "core/read/reader.h"
 
 struct bytes blanks_trim(struct bytes text)
@@ -49,23 +50,15 @@ bool record_has_stray(const struct scan *scan, struct record record)
     return low < scan->strays.count && strays[low] < record.end;
 }
 
-struct bytes field_unquote(const struct scan *scan, struct bytes field)
+struct bytes field_unquote(const struct scan *scan, struct bytes field, char **spare)
 {
     char quote = scan->syntax.quote;
     if (!quote || field.size < 2 || field.data[0] != quote)
         return field;
-    char *start = scan->text + (field.data - scan->text) + 1, *end = start + field.size - 2;
-    char *out = memchr(start, quote, field.size - 2);
-    if (!out)
-        return (struct bytes){start, field.size - 2};
-    for (const char *in = out + 1; in < end;) {
-        const char *next = memchr(in + 1, quote, (size_t)(end - in - 1));
-        size_t size = (size_t)((next ? next : end) - in);
-        memmove(out, in, size);
-        out += size;
-        in += size + 1;
-    }
-    return (struct bytes){start, (size_t)(out - start)};
+    struct bytes inner = {field.data + 1, field.size - 2};
+    struct bytes value = {*spare, copy_unescaped(inner, quote, *spare)};
+    *spare += value.size;
+    return value;
 }
 
 size_t record_next_view_size(size_t size)

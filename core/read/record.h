@@ -36,8 +36,9 @@ size_t record_used_fields(const struct scan *scan, struct record record);
 /* Whether it holds nothing but delimiters and blanks. */
 bool record_is_blank(const struct scan *scan, struct record record);
 bool record_has_stray(const struct scan *scan, struct record record);
-/* Takes the quotes off a field, and makes doubled ones single by rewriting it in place. */
-struct bytes field_unquote(const struct scan *scan, struct bytes field);
+/* Takes the quotes off a field, and makes doubled ones single. A quoted value is copied to
+ * *spare, which needs padding and is moved past it. */
+struct bytes field_unquote(const struct scan *scan, struct bytes field, char **spare);
 
 /* What to view next, when `size` bytes held too little. It ends just past MAX_RECORD_BYTES. */
 size_t record_next_view_size(size_t size);

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "core/read/deflate64.h"
 #include "core/read/encoding.h"
 #include "core/read/gzip.h"
 #include "core/read/unpack.h"
@@ -29,7 +28,7 @@ struct source {
 
 static struct stream *decoder_create(struct stream *input, enum compression compression)
 {
-    return compression == COMPRESSION_GZIP ? gzip_stream_create(input)
+    return compression == COMPRESSION_GZIP ? gzip_stream_create(input, "gzip")
                                            : unpack_stream_create(input, compression);
 }
 
@@ -131,14 +130,16 @@ static int next_packed(struct source *source, struct error *err)
     } while (!table_picks(source->table, entry.name));
 
     struct file_kind kind = file_kind_of(entry.name);
-    if (entry.link || kind.container) {
+    if (entry.link || entry.encrypted || kind.container) {
         error_set(err, ERROR_DATA, "the member %s is %s", quoted_text(bytes_of(entry.name)).text,
-                  entry.link ? "a link" : "itself an archive");
+                  entry.link        ? "a link"
+                  : entry.encrypted ? "encrypted"
+                                    : "itself an archive");
         return error_hint(err, "unpack the archive first, or pick other members with `files`");
     }
-    source->plain = source->packed =
-        entry.deflate64 ? deflate64_stream_create(&source->file, entry.name, entry.size)
-                        : entry.data;
+    source->plain = source->packed = unpacker_open(source->unpacker, &entry, err);
+    if (!source->packed)
+        return -1;
     if (kind.compression)
         source->plain = source->inner = decoder_create(source->packed, kind.compression);
     source->member = (struct member){

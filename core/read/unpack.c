@@ -5,6 +5,9 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "core/read/deflate64.h"
+#include "core/read/zip_member.h"
+
 enum { TAR_BLOCK_BYTES = 512, HEADER_CHUNK_BYTES = 4 << 10 };
 
 struct unpacker {
@@ -143,8 +146,7 @@ static int next_entry(struct unpacker *self, struct packed_entry *entry, struct 
         .name = archive_entry_pathname(header),
         .size = (uint64_t)MAX(archive_entry_size(header), 0),
         .link = archive_entry_hardlink(header) || archive_entry_symlink(header),
-        .deflate64 = strstr(archive_format_name(self->archive), "deflation-64") != NULL,
-        .data = &self->stream,
+        .encrypted = archive_entry_is_encrypted(header),
     };
     return entry->name ? 1 : stream_damaged(err, self->format, "a member's name is unreadable");
 }
@@ -157,6 +159,24 @@ int unpacker_next(struct unpacker *self, struct packed_entry *entry, struct erro
     int result = next_entry(self, entry, err);
     uselocale(before);
     return result;
+}
+
+struct stream *unpacker_open(struct unpacker *self, const struct packed_entry *entry,
+                             struct error *err)
+{
+    const char *method = self->container == CONTAINER_ZIP ? archive_format_name(self->archive) : "";
+    if (strstr(method, "(deflation-64"))
+        return deflate64_stream_create(self->file->file, entry->name, entry->size);
+    if (!strstr(method, "(deflation)") || entry->size == 0)
+        return &self->stream;
+    struct zip_member member = {.start = (uint64_t)archive_filter_bytes(self->archive, 0),
+                                .size = entry->size};
+    if (archive_read_data_skip(self->archive) != ARCHIVE_OK) {
+        fail(self, err);
+        return NULL;
+    }
+    member.end = (uint64_t)archive_filter_bytes(self->archive, 0);
+    return zip_member_stream_create(self->file->file, member);
 }
 
 /* libarchive stops without a word at bytes that do not start another compressed stream. */

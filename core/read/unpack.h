@@ -11,9 +11,8 @@ struct unpacker;
 struct packed_entry {
     const char *name;
     uint64_t size;
-    bool link;           /* it stands for another file, and has no bytes of its own */
-    bool deflate64;      /* libarchive cannot read `data` */
-    struct stream *data; /* borrowed */
+    bool link; /* it stands for another file, and has no bytes of its own */
+    bool encrypted;
 };
 
 /* `file` is `input` itself where that is a file, and else NULL. A zip needs one. */
@@ -24,3 +23,6 @@ void unpacker_destroy(struct unpacker *unpacker);
  * 0 at the end. */
 int unpacker_next(struct unpacker *unpacker, struct packed_entry *entry,
                   struct error *err) MUST_CHECK;
+/* The entry's bytes. Destroy the stream before the next entry. */
+struct stream *unpacker_open(struct unpacker *unpacker, const struct packed_entry *entry,
+                             struct error *err);

@@ -1,15 +1,12 @@
 #include "core/read/utf8.h"
 
-#include "core/base/cpu.h"
+#include "core/table/word.h"
 
 size_t ascii_size(struct bytes text)
 {
     size_t at = 0;
-    for (uint64_t words[4]; at + sizeof words <= text.size; at += sizeof words) {
-        memcpy(words, text.data + at, sizeof words);
-        if ((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080)
-            break;
-    }
+    while (at + 8 <= text.size && !(word_load(text.data + at) & EACH_BYTE(0x80)))
+        at += 8;
     while (at < text.size && !(text.data[at] & 0x80))
         at++;
     return at;

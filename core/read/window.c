@@ -80,8 +80,10 @@ void window_pass(struct window *window, size_t size)
 {
     window->at += size;
     window->offset += size;
-    if (window->patched && window->at == window->buffer.size) {
-        window->offset--;
+    /* The added line end has no offset of its own, and is no line by itself. */
+    if (window->patched && window->at + 1 >= window->buffer.size) {
+        window->offset -= window->at == window->buffer.size;
+        window->at = window->buffer.size;
         window->patched = false;
     }
 }

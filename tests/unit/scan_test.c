@@ -22,7 +22,9 @@ static void vector_and_portable_scans_agree(void **state)
         skip();
     static const char alphabet[] = ",,,;\t\"\"\n\r  ab\0\x21\x80\xa0\xac\xff";
     static char text[40000 + WINDOW_PADDING];
-    struct scan vector = {.use_avx2 = true}, portable = {0};
+    struct scan vector, portable;
+    scan_init(&vector, true);
+    scan_init(&portable, false);
     for (uint64_t round = 0, seed = 1; round < 400; round++) {
         size_t size = 1 + random_below(&seed, round % 20 ? 600 : 40000);
         uint64_t sparseness = 1 + random_below(&seed, 8);
