@@ -116,7 +116,9 @@ static void lay_out(struct dialect *dialect, struct dialect_request request,
         count_columns(dialect, sample, columns, columns);
         return;
     }
-    struct record header = sample->records[options->skip < 0 ? sample_count_titles(sample) : 0];
+    size_t titles = options->skip < 0 ? sample_count_titles(sample) : 0;
+    struct record header = sample->records[titles];
+    dialect->two_headers = options->skip < 0 && sample_has_second_header(sample, titles);
     dialect->header = header;
     dialect->lines_above = line_ends_in((struct bytes){sample->scan->text, header.start});
     count_columns(dialect, sample, record_used_fields(sample->scan, header), header.fields);
@@ -134,6 +136,10 @@ static int check_layout(const struct dialect *dialect, struct dialect_request re
     if (dialect->columns > MAX_COLUMNS)
         return error_set(err, ERROR_DATA, "there are %zu columns, and the limit is %d",
                          dialect->columns, MAX_COLUMNS);
+    if (dialect->two_headers) {
+        error_set(err, ERROR_DATA, "the column names could be on this line or on the next");
+        return error_hint(err, "set read_options.skip to the number of lines above the names");
+    }
     if (dialect->header.fields == 1 && dialect->fields == 1 && !request.delimiter &&
         delimiter_score(request, sample) > 0) {
         error_set(err, ERROR_DATA, "%s could be a title, or the name of the only column",

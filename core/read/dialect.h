@@ -9,7 +9,8 @@ struct dialect {
     size_t columns;       /* 0: there is no text */
     size_t fields;        /* in each row: more than `columns` where rows end in a delimiter */
     struct record header; /* in the scan; with no header, an empty record where the rows start */
-    uint64_t lines_above; /* the header; after a failure, above the line at fault */
+    bool two_headers;     /* the record below it looks more like the names */
+    uint64_t lines_above; /* the header */
 };
 
 struct dialect_request {

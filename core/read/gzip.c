@@ -7,12 +7,17 @@ enum gzip_place { GZIP_IN_HEADER, GZIP_IN_BODY, GZIP_AFTER_MEMBER };
 struct gzip_stream {
     struct stream stream;
     struct stream *input;
-    const char *format;
+    bool bare;
     enum gzip_place place;
     struct isal_gzip_header header;
     struct inflate_state state;
     uint8_t chunk[STREAM_CHUNK_BYTES];
 };
+
+static int damaged(const struct gzip_stream *self, struct error *err, const char *cause)
+{
+    return stream_damaged(err, self->bare ? "zip" : "gzip", cause);
+}
 
 /* Tops up the input to `wanted` bytes, or to all that are left. */
 static int refill(struct gzip_stream *self, size_t wanted, struct error *err)
@@ -52,7 +57,7 @@ static int read_header(struct gzip_stream *self, struct error *err)
     if (status == ISAL_DECOMP_OK)
         self->place = GZIP_IN_BODY;
     else if (status != ISAL_END_INPUT)
-        return stream_damaged(err, self->format, "a header is not valid");
+        return damaged(self, err, "a header is not valid");
     return 0;
 }
 
@@ -60,9 +65,9 @@ static int read_body(struct gzip_stream *self, struct error *err)
 {
     int status = isal_inflate(&self->state);
     if (status != ISAL_DECOMP_OK)
-        return stream_damaged(err, self->format,
-                              status == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match"
-                                                                : "it cannot be inflated");
+        return damaged(self, err,
+                       status == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match"
+                                                         : "it cannot be inflated");
     if (self->state.block_state == ISAL_BLOCK_FINISH)
         self->place = GZIP_AFTER_MEMBER;
     return 0;
@@ -79,14 +84,14 @@ static ssize_t gzip_read(struct stream *stream, void *data, size_t size, struct 
         TRY(refill(self, self->place == GZIP_IN_HEADER ? ISAL_DEF_MAX_HDR_SIZE : 1, err));
         bool starved = state->avail_in == 0;
         if (self->place == GZIP_AFTER_MEMBER) {
-            if (starved)
+            if (starved || self->bare)
                 return 0;
             skip_padding(self);
             continue;
         }
         TRY(self->place == GZIP_IN_HEADER ? read_header(self, err) : read_body(self, err));
         if (starved && state->avail_out == room && self->place != GZIP_AFTER_MEMBER)
-            return stream_damaged(err, self->format, "it is truncated");
+            return damaged(self, err, "it is truncated");
     }
     return room - state->avail_out;
 }
@@ -96,14 +101,34 @@ static void gzip_destroy(struct stream *stream)
     free(stream);
 }
 
-struct stream *gzip_stream_create(struct stream *input, const char *format)
+static struct gzip_stream *create(struct stream *input, bool bare)
 {
     struct gzip_stream *self = memory_resize(NULL, 1, sizeof *self);
     self->stream = (struct stream){gzip_read, gzip_destroy};
     self->input = input;
-    self->format = format;
+    self->bare = bare;
     isal_inflate_init(&self->state);
     self->state.next_in = self->chunk;
+    return self;
+}
+
+struct stream *gzip_stream_create(struct stream *input)
+{
+    struct gzip_stream *self = create(input, false);
     start_member(self);
     return &self->stream;
+}
+
+struct stream *deflate_stream_create(struct stream *input)
+{
+    struct gzip_stream *self = create(input, true);
+    self->state.crc_flag = ISAL_GZIP_NO_HDR;
+    self->place = GZIP_IN_BODY;
+    return &self->stream;
+}
+
+struct deflate_end deflate_stream_end(const struct stream *stream)
+{
+    const struct inflate_state *state = &((const struct gzip_stream *)stream)->state;
+    return (struct deflate_end){state->crc, state->avail_in + (size_t)state->read_in_length / 8};
 }

@@ -118,3 +118,16 @@ size_t sample_count_titles(const struct sample *sample)
         return narrow && (wordy || phrases) ? header : 0;
     return widest == 1 && wordy && phrases && names >= 3 ? header : 0;
 }
+
+bool sample_has_second_header(const struct sample *sample, size_t header)
+{
+    size_t next = header + 1, unnamed = 0;
+    if (next + 1 >= sample->count || sample->records[next].fields != sample->records[header].fields)
+        return false;
+    for (size_t i = 0, used = used_fields(sample, next); i < used; i++) {
+        if (field_of(sample, next, i).size == 0)
+            return false;
+        unnamed += field_of(sample, header, i).size == 0;
+    }
+    return unnamed >= 2 && !has_numeric_field(sample, next) && heads_numbers(sample, next);
+}

@@ -28,7 +28,7 @@ struct source {
 
 static struct stream *decoder_create(struct stream *input, enum compression compression)
 {
-    return compression == COMPRESSION_GZIP ? gzip_stream_create(input, "gzip")
+    return compression == COMPRESSION_GZIP ? gzip_stream_create(input)
                                            : unpack_stream_create(input, compression);
 }
 
@@ -137,9 +137,7 @@ static int next_packed(struct source *source, struct error *err)
                                     : "itself an archive");
         return error_hint(err, "unpack the archive first, or pick other members with `files`");
     }
-    source->plain = source->packed = unpacker_open(source->unpacker, &entry, err);
-    if (!source->packed)
-        return -1;
+    source->plain = source->packed = unpacker_open(source->unpacker, &entry);
     if (kind.compression)
         source->plain = source->inner = decoder_create(source->packed, kind.compression);
     source->member = (struct member){

@@ -161,22 +161,16 @@ int unpacker_next(struct unpacker *self, struct packed_entry *entry, struct erro
     return result;
 }
 
-struct stream *unpacker_open(struct unpacker *self, const struct packed_entry *entry,
-                             struct error *err)
+struct stream *unpacker_open(struct unpacker *self, const struct packed_entry *entry)
 {
     const char *method = self->container == CONTAINER_ZIP ? archive_format_name(self->archive) : "";
     if (strstr(method, "(deflation-64"))
         return deflate64_stream_create(self->file->file, entry->name, entry->size);
     if (!strstr(method, "(deflation)") || entry->size == 0)
         return &self->stream;
-    struct zip_member member = {.start = (uint64_t)archive_filter_bytes(self->archive, 0),
-                                .size = entry->size};
-    if (archive_read_data_skip(self->archive) != ARCHIVE_OK) {
-        fail(self, err);
-        return NULL;
-    }
-    member.end = (uint64_t)archive_filter_bytes(self->archive, 0);
-    return zip_member_stream_create(self->file->file, member);
+    struct file_stream rest = *self->file;
+    rest.offset = (uint64_t)archive_filter_bytes(self->archive, 0);
+    return zip_member_stream_create(rest, entry->size);
 }
 
 /* libarchive stops without a word at bytes that do not start another compressed stream. */

@@ -24,5 +24,4 @@ void unpacker_destroy(struct unpacker *unpacker);
 int unpacker_next(struct unpacker *unpacker, struct packed_entry *entry,
                   struct error *err) MUST_CHECK;
 /* The entry's bytes. Destroy the stream before the next entry. */
-struct stream *unpacker_open(struct unpacker *unpacker, const struct packed_entry *entry,
-                             struct error *err);
+struct stream *unpacker_open(struct unpacker *unpacker, const struct packed_entry *entry);

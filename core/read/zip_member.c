@@ -1,4 +1,3 @@
-/* A member's deflated bytes, between a made-up header and trailer, are a gzip file. */
 #include "core/read/zip_member.h"
 
 #include "core/read/gzip.h"
@@ -15,19 +14,11 @@ enum {
     MAX_REACH = HEADER_BYTES + 2 * UINT16_MAX,
 };
 
-struct framed_member {
-    struct stream stream;
-    struct file_stream deflated;
-    struct zip_member member;
-    struct bytes frame; /* what is left to give of the header or the trailer */
-    bool ended;
-    uint32_t trailer[2];
-};
-
 struct zip_member_stream {
     struct stream stream;
-    struct framed_member framed;
-    struct stream *gzip;
+    struct file_stream zip;
+    uint64_t start, left;
+    struct stream *inflater;
 };
 
 static uint16_t number_at(const char *at)
@@ -38,14 +29,12 @@ static uint16_t number_at(const char *at)
 }
 
 /* Looks among the `reach` bytes before the member's own. Returns 1 if it is there, and else 0. */
-static int find_header(const struct framed_member *self, size_t reach, char *header,
+static int find_header(const struct zip_member_stream *self, size_t reach, char *header,
                        struct error *err)
 {
-    reach = MIN(reach, self->member.start);
+    reach = MIN(reach, self->start);
     char *before = memory_new(reach + 1, 1);
-    int found =
-        file_read_at(self->deflated.file, before, reach, self->member.start - reach, err) < 0 ? -1
-                                                                                              : 0;
+    int found = file_read_at(self->zip.file, before, reach, self->start - reach, err) < 0 ? -1 : 0;
     for (size_t back = HEADER_BYTES; found == 0 && back <= reach; back++) {
         const char *at = before + reach - back;
         found = memcmp(at, "PK\3\4", 4) == 0 &&
@@ -59,7 +48,8 @@ static int find_header(const struct framed_member *self, size_t reach, char *hea
 }
 
 /* libarchive has read the CRC, but does not give it out. */
-static int read_crc(const struct framed_member *self, uint32_t *crc, struct error *err)
+static int read_crc(const struct zip_member_stream *self, uint64_t end, uint32_t *crc,
+                    struct error *err)
 {
     char header[HEADER_BYTES], after[8] = {0};
     int found = find_header(self, USUAL_REACH, header, err);
@@ -69,54 +59,40 @@ static int read_crc(const struct framed_member *self, uint32_t *crc, struct erro
         return found < 0 ? -1 : stream_damaged(err, "zip", "a member has no header");
     const char *at = header + CRC_AT;
     if (number_at(header + FLAGS_AT) & FLAG_CRC_FOLLOWS_DATA) {
-        TRY(file_read_at(self->deflated.file, after, sizeof after, self->member.end, err));
+        TRY(file_read_at(self->zip.file, after, sizeof after, end, err));
         at = memcmp(after, "PK\7\10", 4) == 0 ? after + 4 : after;
     }
     memcpy(crc, at, sizeof *crc);
     return 0;
 }
 
-static ssize_t framed_read(struct stream *stream, void *data, size_t size, struct error *err)
-{
-    struct framed_member *self = (struct framed_member *)stream;
-    if (self->frame.size == 0 && !self->ended) {
-        ssize_t got = self->deflated.stream.read(&self->deflated.stream, data, size, err);
-        if (got != 0)
-            return got;
-        TRY(read_crc(self, &self->trailer[0], err));
-        self->trailer[1] = (uint32_t)self->member.size;
-        self->frame = (struct bytes){(const char *)self->trailer, sizeof self->trailer};
-        self->ended = true;
-    }
-    size = MIN(size, self->frame.size);
-    memcpy(data, self->frame.data, size);
-    self->frame = (struct bytes){self->frame.data + size, self->frame.size - size};
-    return (ssize_t)size;
-}
-
 static ssize_t member_read(struct stream *stream, void *data, size_t size, struct error *err)
 {
     struct zip_member_stream *self = (struct zip_member_stream *)stream;
-    if (!self->gzip)
-        self->gzip = gzip_stream_create(&self->framed.stream, "zip");
-    return self->gzip->read(self->gzip, data, size, err);
+    if (!self->inflater)
+        self->inflater = deflate_stream_create(&self->zip.stream);
+    ssize_t got = self->inflater->read(self->inflater, data, size, err);
+    TRY(got);
+    if ((uint64_t)got > self->left || (got == 0 && self->left > 0))
+        return stream_damaged(err, "zip", "a member's size does not match");
+    self->left -= (uint64_t)got;
+    if (got > 0)
+        return got;
+    struct deflate_end end = deflate_stream_end(self->inflater);
+    uint32_t crc = 0;
+    TRY(read_crc(self, self->zip.offset - end.unused, &crc, err));
+    return crc == end.crc ? 0 : stream_damaged(err, "zip", "its checksum does not match");
 }
 
 static void member_destroy(struct stream *stream)
 {
-    stream_destroy(((struct zip_member_stream *)stream)->gzip);
+    stream_destroy(((struct zip_member_stream *)stream)->inflater);
     free(stream);
 }
 
-struct stream *zip_member_stream_create(const struct file *zip, struct zip_member member)
+struct stream *zip_member_stream_create(struct file_stream zip, uint64_t size)
 {
-    static const char gzip_header[10] = "\x1f\x8b\x08";
     struct zip_member_stream *self = memory_new(1, sizeof *self);
-    self->stream = (struct stream){member_read, member_destroy};
-    self->framed = (struct framed_member){.stream = {framed_read, NULL},
-                                          .deflated = file_stream_of(zip, member.end),
-                                          .member = member,
-                                          .frame = {gzip_header, sizeof gzip_header}};
-    self->framed.deflated.offset = member.start;
+    *self = (struct zip_member_stream){{member_read, member_destroy}, zip, zip.offset, size, NULL};
     return &self->stream;
 }

@@ -110,6 +110,7 @@ static void malformed_text_names_its_line(void **state)
         {"\nann\xe9,b\n1,2\n", 2, "0xE9"},
         {"a,b;c\n1,2;3\n", 1, "read_options.delim"},
         {"name\nSmith, Jo\nDoe, Al\n", 1, "read_options.skip"},
+        {"Who,,What,\nid,name,kg,cm\n1,x,2,3\n", 1, "read_options.skip"},
         {"price\n1,5\n2,5\n", 1, "read_options.delim"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
