@@ -6,7 +6,6 @@
 #define SILENCE_SECONDS 20.0
 #define HEARTBEATS_PER_SILENCE 10
 #define HELLO_SECONDS 120.0
-#define GOODBYE_SECONDS 2.0
 #define LONGEST_PAUSE 2e-3
 
 /* Enough reports to answer at once; more would only keep their workers waiting. */
@@ -18,7 +17,6 @@ struct master {
     struct node *nodes; /* by rank */
     struct layout layout;
     double last_message;
-    bool has_absentees;
 };
 
 static bool message_await(struct master *master, double deadline, struct message *message)
@@ -55,8 +53,7 @@ static int hellos_gather(struct master *master, struct error *err)
     master->nodes[MASTER_RANK] = node_here();
     for (size_t heard = 1; heard < master->rank_count; heard++) {
         struct message hello;
-        master->has_absentees = !message_await(master, deadline, &hello);
-        if (master->has_absentees)
+        if (!message_await(master, deadline, &hello))
             return error_set(err, ERROR_SYSTEM, "%zu of %zu workers cannot reach the master by MPI",
                              master->rank_count - heard, master->rank_count - 1);
         master->nodes[hello.rank] = node_get(hello.bytes);
@@ -111,23 +108,21 @@ static int job_drive(struct master *master, struct run *run, job_finder *find, s
                             .receive = master_receive};
     welcomes_send(master, kind->name, engine.silence_seconds);
     int result = engine_drive(&engine, run, kind, err);
-    master->has_absentees = engine.has_absentees;
     return engine.has_recorded ? 0 : result;
 }
 
-static void goodbyes_send(struct master *master)
+/* Leaving before the answers could reset a connection whose goodbye is still unread. */
+static void goodbyes_exchange(struct master *master)
 {
     for (size_t rank = 1; rank < master->rank_count; rank++)
-        channel_send(master->channel, (int)rank, master->has_absentees ? TAG_ABANDON : TAG_GOODBYE,
-                     bytes_of(""));
-    struct message late;
+        channel_send(master->channel, (int)rank, TAG_GOODBYE, bytes_of(""));
+    struct message message;
     double deadline = clock_now() + GOODBYE_SECONDS;
-    while (channel_is_busy(master->channel) && clock_now() < deadline)
-        message_await(master, clock_now() + LONGEST_PAUSE, &late);
+    for (size_t gone = 1; gone < master->rank_count && message_await(master, deadline, &message);)
+        gone += message.tag == TAG_GOODBYE;
 }
 
-struct role_end master_play(struct channel *channel, size_t rank_count, const char *run_dir,
-                            job_finder *find)
+int master_play(struct channel *channel, size_t rank_count, const char *run_dir, job_finder *find)
 {
     struct master master = {.channel = channel,
                             .rank_count = rank_count,
@@ -138,9 +133,9 @@ struct role_end master_play(struct channel *channel, size_t rank_count, const ch
     bool failed = hellos_gather(&master, &err) < 0 || run_open(&run, run_dir, &err) < 0 ||
                   job_drive(&master, &run, find, &err) < 0;
     int exit_code = failed ? error_report(&err) : 0;
-    goodbyes_send(&master);
+    goodbyes_exchange(&master);
     run_close(&run);
     layout_release(&master.layout);
     free(master.nodes);
-    return (struct role_end){exit_code, !master.has_absentees};
+    return exit_code;
 }

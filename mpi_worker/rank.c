@@ -2,14 +2,16 @@
 
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/schedule/stop_signal.h"
 #include "mpi_worker/contract.h"
 #include "mpi_worker/roles.h"
 
-/* A rank can die after the last heartbeat, and MPI_Finalize would wait for it forever. */
-enum { FINALIZE_SECONDS = 15 };
+/* MPI_Finalize waits for every rank, the lost and the given back included, and leaving without it
+ * makes launchers report a crash. Open MPI can be told not to wait; with others we give up. */
+enum { FINALIZE_SECONDS = 10 };
 
 static void finalize_give_up(int number)
 {
@@ -28,6 +30,7 @@ int rank_main(int argc, char **argv, job_finder *find)
     struct stop_handlers handlers;
     stop_signal_catch(&handlers);
 
+    setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
     int provided;
     int rank;
     int rank_count;
@@ -38,16 +41,13 @@ int rank_main(int argc, char **argv, job_finder *find)
     MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
 
     struct channel *channel = channel_create();
-    struct role_end end = rank == MASTER_RANK
-                              ? master_play(channel, (size_t)rank_count, argv[1], find)
-                              : worker_play(channel, find);
+    int exit_code = rank == MASTER_RANK ? master_play(channel, (size_t)rank_count, argv[1], find)
+                                        : worker_play(channel, find);
     fflush(NULL);
-    if (end.may_finalize) {
-        signal(SIGALRM, finalize_give_up);
-        alarm(FINALIZE_SECONDS);
-        MPI_Finalize();
-    }
+    signal(SIGALRM, finalize_give_up);
+    alarm(FINALIZE_SECONDS);
+    MPI_Finalize();
     /* A losing copy of a task may be stuck in a system call, and must not see libraries shut down
      * under it. */
-    _exit(end.exit_code);
+    _exit(exit_code);
 }

@@ -1,5 +1,5 @@
 /* The two parts that a rank can play, and their conversation: each worker says hello and is
- * welcomed, orders and reports flow, and the master says goodbye. */
+ * welcomed, orders and reports flow, and the master says goodbye and is answered. */
 #pragma once
 
 #include "mpi_worker/channel.h"
@@ -12,14 +12,11 @@ enum tag {
     TAG_WELCOME, /* a struct seat */
     TAG_DATA,    /* see core/schedule/protocol.h */
     TAG_GOODBYE,
-    TAG_ABANDON, /* a goodbye after which MPI_Finalize would wait for ranks that are gone */
 };
 
-struct role_end {
-    int exit_code;
-    bool may_finalize;
-};
+/* How long either side waits for the last messages, which a dead rank never sends. */
+#define GOODBYE_SECONDS 2.0
 
-struct role_end master_play(struct channel *channel, size_t rank_count, const char *run_dir,
-                            job_finder *find);
-struct role_end worker_play(struct channel *channel, job_finder *find);
+/* Both return the exit code. */
+int master_play(struct channel *channel, size_t rank_count, const char *run_dir, job_finder *find);
+int worker_play(struct channel *channel, job_finder *find);

@@ -61,13 +61,12 @@ static void reports_carry(struct courier *courier)
     buffer_release(reports);
 }
 
-/* Returns the tag of the master's last message. */
-static int courier_run(struct courier *courier)
+static void courier_run(struct courier *courier)
 {
     for (;;) {
         for (struct message message; channel_poll(courier->channel, &message);) {
-            if (message.tag != TAG_DATA)
-                return message.tag;
+            if (message.tag == TAG_GOODBYE)
+                return;
             worker_obey(courier->worker, message.bytes);
             courier->last_work = clock_now();
         }
@@ -89,24 +88,37 @@ static void courier_destroy(struct courier *courier)
     free(courier);
 }
 
-struct role_end worker_play(struct channel *channel, job_finder *find)
+static int job_serve(struct channel *channel, struct seat seat, job_finder *find, struct error *err)
 {
-    struct message answer = welcome_await(channel);
-    if (answer.tag != TAG_WELCOME)
-        return (struct role_end){0, answer.tag == TAG_GOODBYE};
-    struct error err;
-    struct seat seat = seat_get(answer.bytes);
-    const struct job_kind *kind = find(seat.job_kind, &err);
+    const struct job_kind *kind = find(seat.job_kind, err);
     if (!kind)
-        return (struct role_end){error_report(&err), false};
-
+        return -1;
     struct courier *courier = memory_new(1, sizeof *courier);
     *courier = (struct courier){channel, seat, .last_work = clock_now()};
     mailbox_init(&courier->mailbox);
-    courier->worker =
-        worker_create(&(struct worker_setup){seat.number, seat.slots, seat.slot_memory,
-                                             seat.many_hosts, kind->task_kinds, &courier->mailbox});
-    int last_tag = courier_run(courier);
+    struct worker_setup setup = {seat.number,     seat.slots,       seat.slot_memory,
+                                 seat.many_hosts, kind->task_kinds, &courier->mailbox};
+    courier->worker = worker_create(&setup);
+    courier_run(courier);
     courier_destroy(courier);
-    return (struct role_end){0, last_tag == TAG_GOODBYE};
+    return 0;
+}
+
+static void goodbye_answer(struct channel *channel)
+{
+    double deadline = clock_now() + GOODBYE_SECONDS;
+    struct message none;
+    channel_send(channel, MASTER_RANK, TAG_GOODBYE, bytes_of(""));
+    while (!channel_poll(channel, &none) && channel_is_busy(channel) && clock_now() < deadline)
+        clock_sleep(STOPPING_PAUSE);
+}
+
+int worker_play(struct channel *channel, job_finder *find)
+{
+    struct error err;
+    struct message answer = welcome_await(channel);
+    if (answer.tag == TAG_WELCOME && job_serve(channel, seat_get(answer.bytes), find, &err) < 0)
+        return error_report(&err);
+    goodbye_answer(channel);
+    return 0;
 }

@@ -18,9 +18,7 @@ struct engine {
     /* Replaces `reports` with those that have come, waiting up to `seconds` for the first. */
     void (*receive)(void *arg, double seconds, struct buffer *reports);
 
-    /* Set by engine_drive. */
-    bool has_absentees; /* some workers were lost or retired */
-    bool has_recorded;  /* the status says how the attempt ended */
+    bool has_recorded; /* set by engine_drive: the status says how the attempt ended */
 };
 
 /* Makes one attempt at the run's job, and records in its status how that ended. The caller

@@ -302,7 +302,6 @@ int engine_drive(struct engine *engine, struct run *run, const struct job_kind *
     pool.addressed = memory_new(count, sizeof *pool.addressed);
 
     int result = attempt_run(&pool, kind, err);
-    engine->has_absentees = pool.counts->usable < count;
 
     pool_send(&pool);
     scheduler_destroy(pool.scheduler);

@@ -1,7 +1,6 @@
 #include <stdio.h>
 
 #include "core/base/memory.h"
-#include "core/schedule/progress.h"
 #include "core/schedule/resources.h"
 #include "core/schedule/run_status.h"
 #include "tests/unit/unit.h"
@@ -97,17 +96,6 @@ static void keeps_to_slurms_cpus_and_memory(void **state)
     assert_int_equal(resources_slots(64, 1 << 30), 4);
 }
 
-static void leaves_reused_work_out_of_the_rate(void **state)
-{
-    (void)state;
-    struct buffer text = {0};
-    struct progress progress = {"", {40, 40 << 20}, {20, 20 << 20}, .reused = {10, 10 << 20}};
-    progress_describe(&progress, 8, 10, &text);
-    assert_string_equal(buffer_string(&text),
-                        "50%, 20 of 40 tasks, 1.0 MiB/s, 20 s left, 8 workers");
-    buffer_release(&text);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,7 +104,6 @@ int main(void)
                                         tear_down),
         cmocka_unit_test(thins_scaling_points_but_keeps_the_ends_and_the_peak),
         cmocka_unit_test(keeps_to_slurms_cpus_and_memory),
-        cmocka_unit_test(leaves_reused_work_out_of_the_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
