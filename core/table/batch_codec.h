@@ -19,6 +19,25 @@ void batch_codec_release(struct batch_codec *codec);
 void batch_encode(struct batch_codec *codec, const struct batch *batch, size_t column_count,
                   struct selection rows, struct buffer *out);
 
+/* Does the same for many selections of one batch. It works column by column, so that scattered rows
+ * come from the cache. A zeroed one is ready for use. */
+struct batch_splitter {
+    const struct batch *batch;
+    size_t column_count;
+    const struct selection *selections;
+    size_t left, ready;
+    struct buffer fragments;
+    size_t *cursors; /* in the fragments, by column */
+    struct batch_codec codec;
+};
+
+/* Borrows the batch, and `count` selections of at least one row each. */
+void batch_splitter_begin(struct batch_splitter *splitter, const struct batch *batch,
+                          size_t column_count, const struct selection *selections, size_t count);
+/* Appends the plain form of the next selection. */
+void batch_splitter_next(struct batch_splitter *splitter, struct buffer *out);
+void batch_splitter_release(struct batch_splitter *splitter);
+
 /* How many rows a plain form holds. */
 size_t batch_encoded_rows(struct bytes encoded);
 

@@ -102,6 +102,41 @@ static void ranges_of_selections_come_back(void **state)
     buffer_release(&encoded);
 }
 
+static void the_splitter_agrees_with_batch_encode(void **state)
+{
+    (void)state;
+    enum { ROWS = 600, LONG_TEXT = 5000 };
+    static const char long_text[LONG_TEXT];
+    uint64_t seed = 3;
+    struct batch_splitter splitter = {0};
+    struct batch_codec codec = {0};
+    struct buffer split = {0};
+    struct buffer alone = {0};
+    for (int round = 0; round < 20; round++) {
+        struct batch *batch = random_batch(ROWS, &seed);
+        /* Copied for each selection, this takes the splitter several rounds. */
+        uint32_t code = texts_add(&batch->columns[4].texts, (struct bytes){long_text, LONG_TEXT});
+        for (size_t row = 0; row < ROWS && round % 2; row++)
+            ((uint32_t *)batch->columns[4].values)[row] = code * batch->columns[4].valid[row];
+        struct selection selections[ROWS];
+        size_t count = 0;
+        for (size_t row = 0; row < ROWS; row += selections[count++].count)
+            selections[count] =
+                (struct selection){NULL, row, 1 + random_below(&seed, MIN(ROWS - row, 9))};
+        batch_splitter_begin(&splitter, batch, schema.count, selections, count);
+        for (size_t i = 0; i < count; i++) {
+            batch_splitter_next(&splitter, &split);
+            batch_encode(&codec, batch, schema.count, selections[i], &alone);
+        }
+        batch_destroy(batch);
+    }
+    assert_true(bytes_equal(buffer_bytes(&split), buffer_bytes(&alone)));
+    batch_splitter_release(&splitter);
+    batch_codec_release(&codec);
+    buffer_release(&split);
+    buffer_release(&alone);
+}
+
 static void a_repeated_string_is_stored_once(void **state)
 {
     (void)state;
@@ -155,6 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_of_selections_come_back),
+        cmocka_unit_test(the_splitter_agrees_with_batch_encode),
         cmocka_unit_test(a_repeated_string_is_stored_once),
         cmocka_unit_test(cut_or_foreign_bytes_are_refused),
     };

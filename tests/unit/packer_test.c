@@ -16,14 +16,14 @@ static void any_allowed_groups_meet_the_target(void **state)
             uint64_t footer = random_below(&seed, target / 20);
             uint64_t room = packer_group_room(&output, footer);
             uint64_t data = random_below(&seed, 3) ? room - random_below(&seed, room) : room;
-            groups[i] = (struct piece){.data_bytes = data, .footer_bytes = footer};
+            groups[i] = (struct piece){.extent.size = data, .footer_bytes = footer};
         }
         for (size_t at = 0; at < count;) {
             size_t taken = packer_take(groups + at, count - at, overhead, target);
             assert_in_range(taken, 1, count - at);
             uint64_t size = overhead;
             for (; taken; taken--, at++)
-                size += groups[at].data_bytes + groups[at].footer_bytes;
+                size += groups[at].extent.size + groups[at].footer_bytes;
             assert_in_range(size * 100, at == count ? 0 : target * 95, target * 105);
             assert_true(packer_meets_target(size, at == count, target));
         }
@@ -35,10 +35,10 @@ static void files_end_nearest_the_target(void **state)
     (void)state;
     struct piece groups[200];
     for (size_t i = 0; i < COUNT_OF(groups); i++)
-        groups[i] = (struct piece){.data_bytes = 9, .footer_bytes = 1};
+        groups[i] = (struct piece){.extent.size = 9, .footer_bytes = 1};
     assert_int_equal(packer_take(groups, 200, 0, 1000), 100);
     assert_int_equal(packer_take(groups, 104, 0, 1000), 104);
-    groups[0].data_bytes = 5000;
+    groups[0].extent.size = 5000;
     assert_int_equal(packer_take(groups, 200, 0, 1000), 1);
     assert_false(packer_meets_target(1051, true, 1000));
     assert_false(packer_meets_target(949, false, 1000));

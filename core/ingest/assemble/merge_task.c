@@ -100,8 +100,8 @@ static int read_shares(struct merger *merger, const struct extent *extents, size
     TRY(staging_read(&merger->worker->reader.staging, extents, count, window, err));
     struct wire in = wire_open((struct bytes){window->data + start, window->size - start});
     while (in.rest.size) {
-        struct bytes folder = wire_get_bytes(&in);
-        struct bytes rows = wire_get_bytes(&in);
+        struct bytes folder;
+        struct bytes rows = share_get(&in, &folder);
         TRY(wire_check(&in, "a staged file", err));
         size_t at = (size_t)(rows.data - window->data);
         hold_share(merger, folder, (struct held_share){order, at, rows.size, NO_SHARE});
@@ -121,9 +121,7 @@ static int read_source(struct merger *merger, uint64_t receipt, struct extent in
         struct index_entry entry = index_entry_get(&in);
         if (entry.slot < merger->first_slot || entry.slot >= merger->end_slot)
             continue;
-        /* A piece between two slots ends a read too. */
-        if (count && (entry.batch != batch ||
-                      entry.extent.offset != run[count - 1].offset + run[count - 1].size)) {
+        if (count && entry.batch != batch) {
             TRY(read_shares(merger, run, count, share_order(receipt, batch), err));
             count = 0;
         }

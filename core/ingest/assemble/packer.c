@@ -21,7 +21,7 @@ uint64_t packer_group_room(const struct output_options *output, uint64_t footer_
 
 static uint64_t group_bytes(const struct piece *group)
 {
-    return (uint64_t)group->data_bytes + group->footer_bytes;
+    return group->extent.size + group->footer_bytes;
 }
 
 size_t packer_take(const struct piece *groups, size_t count, uint64_t overhead,

@@ -8,7 +8,8 @@ void piece_put(struct buffer *out, const struct piece *piece)
     extent_put(out, piece->extent);
     wire_put(out, piece->order);
     wire_put(out, piece->rows);
-    wire_put(out, piece->data_bytes);
+    wire_put(out, piece->metadata_bytes);
+    wire_put(out, piece->metadata_checksum);
     wire_put(out, piece->footer_bytes);
 }
 
@@ -17,7 +18,8 @@ struct piece piece_get(struct wire *in)
     struct piece piece = {.extent = extent_get(in)};
     piece.order = wire_get(in);
     piece.rows = (uint32_t)wire_get(in);
-    piece.data_bytes = (uint32_t)wire_get(in);
+    piece.metadata_bytes = (uint32_t)wire_get(in);
+    piece.metadata_checksum = wire_get(in);
     piece.footer_bytes = (uint32_t)wire_get(in);
     return piece;
 }
@@ -34,29 +36,26 @@ void piece_writer_release(struct piece_writer *writer)
     staging_abandon(&writer->staging);
     parquet_encoder_destroy(writer->encoder);
     batch_codec_release(&writer->codec);
-    buffer_release(&writer->scratch);
     buffer_release(&writer->report);
 }
 
-/* Stages the scratch buffer as the piece's bytes. */
-static int stage(struct piece_writer *writer, struct bytes folder, struct piece piece,
-                 struct error *err)
+static void report(struct piece_writer *writer, struct bytes folder, const struct piece *piece)
 {
-    TRY(staging_append(&writer->staging, buffer_bytes(&writer->scratch), &piece.extent, err));
     wire_put_bytes(&writer->report, folder);
-    piece_put(&writer->report, &piece);
-    return 0;
+    piece_put(&writer->report, piece);
 }
 
 static int stage_group(struct piece_writer *writer, struct bytes folder, struct piece piece,
                        const struct parquet_group *group, struct error *err)
 {
-    piece.data_bytes = (uint32_t)group->data.size;
+    struct extent metadata;
+    TRY(staging_append(&writer->staging, group->data, &piece.extent, err));
+    TRY(staging_append(&writer->staging, group->metadata, &metadata, err));
     piece.footer_bytes = (uint32_t)group->footer_bytes;
-    writer->scratch.size = 0;
-    buffer_append(&writer->scratch, group->data.data, group->data.size);
-    buffer_append(&writer->scratch, group->metadata.data, group->metadata.size);
-    return stage(writer, folder, piece, err);
+    piece.metadata_bytes = (uint32_t)metadata.size;
+    piece.metadata_checksum = metadata.checksum;
+    report(writer, folder, &piece);
+    return 0;
 }
 
 /* How many of the rows that are left to try next: even groups that fill most of `room`. */
@@ -98,10 +97,12 @@ int piece_write(struct piece_writer *writer, struct bytes folder, uint64_t order
 {
     if (writer->encoder)
         return write_groups(writer, folder, order, batch, rows, err);
-    writer->scratch.size = 0;
-    batch_encode(&writer->codec, batch, writer->staging.layout->stored.count, rows,
-                 &writer->scratch);
-    return stage(writer, folder, (struct piece){.order = order, .rows = (uint32_t)rows.count}, err);
+    struct staging_writer *staging = &writer->staging;
+    struct piece piece = {.order = order, .rows = (uint32_t)rows.count};
+    batch_encode(&writer->codec, batch, staging->layout->stored.count, rows, &staging->pending);
+    TRY(staging_seal(staging, &piece.extent, err));
+    report(writer, folder, &piece);
+    return 0;
 }
 
 int piece_writer_finish(struct piece_writer *writer, struct buffer *out, struct error *err)

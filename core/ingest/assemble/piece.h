@@ -1,17 +1,18 @@
 /* A piece is a run of one partition's rows, staged and big enough to stand alone: a Parquet row
- * group (its data, then its metadata), or rows in plain form. The master knows every piece. */
+ * group, or rows in plain form. The master knows every piece. */
 #pragma once
 
 #include "core/ingest/assemble/staging.h"
 #include "core/table/batch_codec.h"
 
 struct piece {
-    struct extent extent;
-    uint64_t order; /* ascends with its partition's rows; ties go by extent.offset */
+    struct extent extent; /* the plain rows, or a row group's data */
+    uint64_t order;       /* ascends with its partition's rows; ties go by extent.offset */
     uint32_t rows;
-    uint32_t data_bytes;   /* of a row group */
-    uint32_t footer_bytes; /* what a row group adds to a footer */
-    uint32_t partition;    /* the catalog's own */
+    uint32_t footer_bytes;   /* what a row group adds to a footer */
+    uint32_t partition;      /* the catalog's own */
+    uint32_t metadata_bytes; /* a row group's metadata follows its data */
+    uint64_t metadata_checksum;
 };
 
 void piece_put(struct buffer *out, const struct piece *piece);
@@ -22,7 +23,6 @@ struct piece_writer {
     struct staging_writer staging;
     struct parquet_encoder *encoder; /* NULL when pieces are plain */
     struct batch_codec codec;
-    struct buffer scratch;
     struct buffer report; /* a partition's folder and a piece, for each piece */
 };
 

@@ -1,5 +1,28 @@
 #include "core/ingest/assemble/share.h"
 
+size_t share_begin(struct buffer *block, struct bytes folder)
+{
+    uint32_t size = 0;
+    wire_put_bytes(block, folder);
+    buffer_append(block, &size, sizeof size);
+    return block->size;
+}
+
+void share_end(struct buffer *block, size_t start)
+{
+    uint32_t size = (uint32_t)(block->size - start);
+    memcpy(block->data + start - sizeof size, &size, sizeof size);
+}
+
+struct bytes share_get(struct wire *block, struct bytes *folder)
+{
+    uint32_t size = 0;
+    *folder = wire_get_bytes(block);
+    struct bytes stored = wire_get_raw(block, sizeof size);
+    memcpy(&size, stored.data, stored.size);
+    return wire_get_raw(block, size);
+}
+
 void index_entry_put(struct buffer *out, const struct index_entry *entry)
 {
     wire_put(out, entry->batch);

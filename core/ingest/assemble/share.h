@@ -17,10 +17,15 @@ static inline uint64_t share_order(uint64_t receipt, uint64_t batch)
     return receipt << 32 | batch;
 }
 
-/* A task's staging file ends with an index: for each slot of each batch that has shares, the
- * batch's number, the slot and an extent. The extent holds two counted strings per share: the
- * folder, and the plain rows. Empty rows mark a share that became a piece, which a merge must not
- * reach across. */
+/* A block holds the shares of one slot in one batch. Append a share's plain rows between these two
+ * calls; a share without any marks one that became a piece, which a merge must not reach across.
+ * share_begin returns where the rows start. */
+size_t share_begin(struct buffer *block, struct bytes folder);
+void share_end(struct buffer *block, size_t start);
+/* Returns the rows of a block's next share. */
+struct bytes share_get(struct wire *block, struct bytes *folder);
+
+/* A task's staging file ends with an index of its blocks. Those of one batch adjoin. */
 struct index_entry {
     uint64_t batch;
     unsigned slot;

@@ -43,12 +43,12 @@ static int staging_open(struct file *file, const char *staging_dir, uint64_t num
 static int write_pending(struct staging_writer *writer, struct error *err)
 {
     struct bytes pending = buffer_bytes(&writer->pending);
-    writer->pending.size = 0;
+    writer->pending.size = writer->sealed = 0;
     return file_write(&writer->file, pending, err);
 }
 
-int staging_append(struct staging_writer *writer, struct bytes bytes, struct extent *extent,
-                   struct error *err)
+static int next_extent(struct staging_writer *writer, struct bytes bytes, struct extent *extent,
+                       struct error *err)
 {
     if (!writer->number) {
         uint64_t number = unique_number() | 1;
@@ -59,12 +59,28 @@ int staging_append(struct staging_writer *writer, struct bytes bytes, struct ext
     }
     *extent = (struct extent){writer->number, writer->size, bytes.size, hash_bytes(bytes)};
     writer->size += bytes.size;
-    if (bytes.size >= WRITE_BYTES) {
-        TRY(write_pending(writer, err));
-        return file_write(&writer->file, bytes, err);
+    return 0;
+}
+
+int staging_seal(struct staging_writer *writer, struct extent *extent, struct error *err)
+{
+    struct bytes all = buffer_bytes(&writer->pending);
+    struct bytes fresh = {all.data + writer->sealed, all.size - writer->sealed};
+    TRY(next_extent(writer, fresh, extent, err));
+    writer->sealed = all.size;
+    return all.size >= WRITE_BYTES ? write_pending(writer, err) : 0;
+}
+
+int staging_append(struct staging_writer *writer, struct bytes bytes, struct extent *extent,
+                   struct error *err)
+{
+    if (bytes.size < WRITE_BYTES) {
+        buffer_append(&writer->pending, bytes.data, bytes.size);
+        return staging_seal(writer, extent, err);
     }
-    buffer_append(&writer->pending, bytes.data, bytes.size);
-    return writer->pending.size >= WRITE_BYTES ? write_pending(writer, err) : 0;
+    TRY(next_extent(writer, bytes, extent, err));
+    TRY(write_pending(writer, err));
+    return file_write(&writer->file, bytes, err);
 }
 
 int staging_finish(struct staging_writer *writer, struct error *err)
@@ -84,7 +100,7 @@ void staging_abandon(struct staging_writer *writer)
     file_close(&writer->file);
     if (writer->number)
         staging_remove(writer->layout->staging_dir, writer->number);
-    writer->number = 0;
+    writer->number = writer->sealed = 0;
     buffer_release(&writer->pending);
 }
 

@@ -21,8 +21,13 @@ struct staging_writer {
     const struct table_layout *layout;
     uint64_t number, size;
     struct file file;
-    struct buffer pending;
+    struct buffer pending; /* append to it, and then call staging_seal */
+    size_t sealed;         /* how much of `pending` is in extents */
 };
+
+/* Makes an extent of what was appended to `pending` since the last one. */
+int staging_seal(struct staging_writer *writer, struct extent *extent,
+                 struct error *err) MUST_CHECK;
 
 int staging_append(struct staging_writer *writer, struct bytes bytes, struct extent *extent,
                    struct error *err) MUST_CHECK;
