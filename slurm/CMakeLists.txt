@@ -16,7 +16,7 @@ if(SLURM_INCLUDE_DIR AND SLURM_LIBRARY)
     INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS fairway-slurm DESTINATION libexec/fairway)
 else()
-  message(STATUS "No libslurm: jobs can be submitted, but not fitted, requeued or shrunk")
+  message(STATUS "No libslurm: jobs can be submitted, but not fitted to a partition or shrunk")
 endif()
 
 install(PROGRAMS slurm-sandbox DESTINATION share/fairway/slurm)

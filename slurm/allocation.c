@@ -61,7 +61,6 @@ static void srun_options_add(struct string_list *words, const struct allocation 
     word_add(words, "--overcommit"); /* the master shares a CPU */
     word_add(words, "--overlap");    /* with an interactive shell, or a step that is dying */
     word_add(words, "--cpu-bind=none");
-    word_add(words, "--quiet"); /* or it remarks on that at sites without binding */
     word_add(words, "--no-kill");
     word_add(words, "--kill-on-bad-exit=0"); /* ranks die when their node is given back */
     word_add(words, "--wait=0");

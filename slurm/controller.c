@@ -246,19 +246,26 @@ int controller_estimate_start(const struct job_size *size, const struct settings
     return 0;
 }
 
-int controller_cancel(uint32_t id, struct error *err)
+/* For a build with no helper. */
+static int program_tell(const char *const *argv, struct error *err)
 {
-    if (controller_has_helper())
-        return helper_tell((const char *[]){"", "cancel", number_text(id).text, NULL}, err);
     struct capture capture = {.timeout = ANSWER_SECONDS};
-    int result =
-        slurm_run((const char *[]){"scancel", number_text(id).text, NULL}, NULL, &capture, err);
+    int result = slurm_run(argv, NULL, &capture, err);
     capture_release(&capture);
     return result;
 }
 
+int controller_cancel(uint32_t id, struct error *err)
+{
+    if (!controller_has_helper())
+        return program_tell((const char *[]){"scancel", number_text(id).text, NULL}, err);
+    return helper_tell((const char *[]){"", "cancel", number_text(id).text, NULL}, err);
+}
+
 int controller_requeue(uint32_t id, struct error *err)
 {
+    if (!controller_has_helper())
+        return program_tell((const char *[]){"scontrol", "requeue", number_text(id).text, NULL}, err);
     return helper_tell((const char *[]){"", "requeue", number_text(id).text, NULL}, err);
 }
 

@@ -18,7 +18,7 @@ int slurm_check_present(struct error *err) MUST_CHECK;
 int slurm_run(const char *const *argv, const char *const *env, struct capture *capture,
               struct error *err) MUST_CHECK;
 
-/* Whether this build has the helper. Without it, all below but controller_cancel fail. */
+/* Whether this build has the helper. Without it, only cancel and requeue work. */
 bool controller_has_helper(void);
 
 /* Everything that these two give lives in `arena`. */

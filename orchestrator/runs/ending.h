@@ -4,6 +4,8 @@
 #include "core/schedule/run_status.h"
 #include "slurm/job_end.h"
 
+#define CAUSE_NOT_STARTED "not started"
+
 /* Records `err` as the run's end, and returns -1. `cause` may be NULL. */
 int run_fail(struct run *run, enum run_state state, const char *cause, struct error *err);
 

@@ -30,6 +30,7 @@ static int status_set_pending(struct execution *execution, enum job_end end, str
     struct step *step = &execution->step;
     step->status.state = RUN_PENDING;
     step->status.error.kind = ERROR_NONE;
+    step->status.pid = 0;
     step->status.requeues = step->allocation.restarts + 1;
     TRY(run_status_save(step->run, &step->status, err));
     run_event(step->run, "requeued",
@@ -91,7 +92,7 @@ static int false_start_judge(struct execution *execution, bool lost_nodes, struc
               process_exit_text(step->exit).text);
     error_hint(err, "its own words are above or in `fairway logs`; slurm.launcher in the config "
                     "chooses another, such as [srun, --mpi=pmix_v4] or [mpirun]");
-    return run_fail(step->run, RUN_FAILED, "not started", err);
+    return run_fail(step->run, RUN_FAILED, CAUSE_NOT_STARTED, err);
 }
 
 static int death_judge(struct execution *execution, uint64_t saved_before, bool lost_nodes,
@@ -145,6 +146,8 @@ static int attempt_judge(struct execution *execution, uint64_t saved_before, str
         return requeue_report(execution, "Slurm took the allocation back", err);
     }
     enum job_end end = job.state ? job_end_of_state(job.state) : JOB_END_NONE;
+    if (!job.state && step->signal == SIGTERM)
+        end = run_last_words(step->run);
     if (end == JOB_END_NONE)
         end = stop_reason(step, &job);
     if (end == JOB_END_TIME_LIMIT || end == JOB_END_PREEMPTED)
@@ -214,7 +217,7 @@ static int execution_begin(struct execution *execution, struct error *err)
         return run_fail(run, RUN_FAILED, "requeue limit", err);
     }
     if (step_check_engine(step->plan->engine, err) < 0)
-        return run_fail(run, RUN_FAILED, "not started", err);
+        return run_fail(run, RUN_FAILED, CAUSE_NOT_STARTED, err);
     if (step->plan->engine == ENGINE_LOCAL && !run->job.submitted)
         return threads_run(execution, err);
     return steps_supervise(execution, err);

@@ -32,7 +32,7 @@ int run_describe_job(const struct run *run, struct slurm_job *job, struct arena 
                                    job, arena, err);
 }
 
-static enum job_end last_words(const struct run *run)
+enum job_end run_last_words(const struct run *run)
 {
     char *path = run_log_path(run);
     enum job_end end = job_end_from_log(path);
@@ -94,13 +94,27 @@ static void status_conclude(const struct run *run, struct run_status *status, en
         status_stop(status, JOB_END_CANCELLED, NULL);
     } else if (end == JOB_END_KILLED && status->pid == 0) {
         status->state = RUN_FAILED;
-        snprintf(status->cause, sizeof status->cause, "not started");
+        snprintf(status->cause, sizeof status->cause, CAUSE_NOT_STARTED);
         error_set(&status->error, ERROR_FAILED, "the job ended before fairway started in it");
         error_hint(&status->error, "see `fairway logs`: a setup line may have failed, or the nodes "
                                    "may not see the project's folder or fairway's");
     } else {
         status_stop(status, end, NULL);
     }
+}
+
+/* Slurm may name a kill's reason only after the last of our processes has gone. */
+static void cause_refine(const struct run *run, struct run_status *status)
+{
+    bool was_killed = strcmp(status->cause, job_end_cause(JOB_END_KILLED)) == 0 ||
+                      strcmp(status->cause, CAUSE_NOT_STARTED) == 0;
+    bool blames_task = status->state == RUN_FAILED && !status->cause[0] && status->attempts > 1 &&
+                       status->error.kind == ERROR_FAILED;
+    enum job_end end = was_killed || blames_task ? run_last_words(run) : JOB_END_NONE;
+    if (was_killed && end != JOB_END_NONE)
+        status_stop(status, end, NULL);
+    else if (end == JOB_END_OUT_OF_MEMORY)
+        snprintf(status->cause, sizeof status->cause, "%s", job_end_cause(end));
 }
 
 int run_observe(struct run *run, bool asks_slurm, struct observation *seen, struct error *err)
@@ -130,9 +144,6 @@ int run_observe(struct run *run, bool asks_slurm, struct observation *seen, stru
                 TRY(run_status_load(run, status, err));
         }
     }
-    /* Slurm names a kill's reason only after the last of our processes has gone. */
-    if (strcmp(status->cause, job_end_cause(JOB_END_KILLED)) == 0 &&
-        (end = last_words(run)) != JOB_END_NONE)
-        status_stop(status, end, NULL);
+    cause_refine(run, status);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "core/schedule/run_status.h"
 #include "orchestrator/options.h"
 #include "slurm/controller.h"
+#include "slurm/job_end.h"
 
 #define RUN_SCRIPT_NAME "job.sbatch"
 
@@ -33,3 +34,5 @@ int run_describe_job(const struct run *run, struct slurm_job *job, struct arena 
 
 /* The file that a submitted or detached run prints to. The caller frees it. */
 char *run_log_path(const struct run *run);
+/* Why Slurm ended the job, by what it wrote at the end of that file. */
+enum job_end run_last_words(const struct run *run);

@@ -28,14 +28,14 @@ PreemptMode=CANCEL
 class Cluster:
     """Five nodes of 32 CPUs. The default partition, main, has no limits."""
 
-    def __init__(self, folder, env):
+    def __init__(self, folder, env, extra_conf):
         self.folder = folder
-        self.env = env
+        self.env = env | {"SANDBOX_EXTRA_CONF": PARTITIONS + extra_conf}
 
     def sandbox(self, verb, *args, **options):
         done = subprocess.run(
             [SANDBOX, verb, self.folder, *map(str, args)],
-            env=self.env | {"SANDBOX_EXTRA_CONF": PARTITIONS},
+            env=self.env,
             capture_output=True,
             text=True,
             timeout=90,
@@ -68,15 +68,16 @@ class Cluster:
 
 
 @pytest.fixture
-def cluster(environment):
-    """A new cluster for each test: one starts in about a second."""
+def cluster(environment, tmp_path, request):
+    """A new cluster for each test. An indirect parameter adds lines to its slurm.conf."""
     folder = Path(tempfile.mkdtemp(prefix="fairway-", dir="/tmp"))  # Socket paths must be short.
-    made = Cluster(folder, environment)
+    made = Cluster(folder, environment, getattr(request, "param", ""))
     try:
         made.sandbox("up", 5, 32)
         yield made
     finally:
         made.sandbox("down")
+        shutil.copytree(folder / "log", tmp_path / "cluster-logs")  # Kept if the test fails.
         shutil.rmtree(folder)
 
 

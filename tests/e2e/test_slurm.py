@@ -2,10 +2,11 @@
 
 import csv
 import re
+import shutil
 
 import pytest
 from cluster import digests_of_one_worker, status_of, write_visits
-from conftest import REPOSITORY
+from conftest import PROGRAM, REPOSITORY
 
 pytestmark = pytest.mark.slurm
 
@@ -118,6 +119,17 @@ def test_requests_are_checked_against_the_partition(cluster, project):
     ]:
         assert words in project.run("submit", "--partition=small", flag, code=2).stderr
     assert cluster.run("squeue", "-h", "-o", "%i") == job
+
+
+def test_a_build_without_libslurm(cluster, project, tmp_path):
+    (tmp_path / "bin").mkdir()
+    program = shutil.copy(PROGRAM, tmp_path / "bin")
+    write_visits(project, rows=10)
+    cluster.run(program, "submit", "--wait", cwd=project.root)
+    assert len(project.rows("visits")) == 10
+    job = cluster.run(program, "submit", "--slurm-arg=--hold", cwd=project.root)
+    cluster.run(program, "cancel", cwd=project.root)
+    assert cluster.job(job, "State") == "CANCELLED"
 
 
 def test_a_dead_controller_is_said_within_seconds(cluster, project):

@@ -1,0 +1,216 @@
+"""What becomes of a Slurm job's work when something kills, stops or shrinks the job."""
+
+import signal
+import time
+
+import pytest
+from cluster import (
+    digests_of_one_worker,
+    engine_of,
+    held_at_start,
+    midway,
+    processes_of,
+    ranks_of,
+    recorded_status,
+    signal_all,
+    status_of,
+    write_visits,
+)
+from conftest import REPOSITORY, wait_until
+
+pytestmark = pytest.mark.slurm
+
+THREE_NODES = ("--nodes=3", "--cpus=2", "--mem=4G")
+MEMORY_LIMITS = """\
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherFrequency=task=2
+JobAcctGatherParams=OverMemoryKill
+"""
+
+
+@pytest.fixture
+def project(cluster, project):
+    return write_visits(cluster.enter(project))
+
+
+def submit(project, *flags, **options):
+    return project.run("submit", *flags, **options).stdout.strip()
+
+
+def job_midway(project, *flags, pause=0.2, **options):
+    return midway(project, lambda: submit(project, *flags, **options), pause)
+
+
+def events_named(project, name):
+    return [event for event in project.events() if event["event"] == name]
+
+
+def assert_resumed(project, make_project):
+    project.run("wait", timeout=240)
+    assert status_of(project)["tasks"]["reused"] > 0
+    assert project.digests("visits") == digests_of_one_worker(make_project)
+
+
+def start_now(cluster, job):
+    """Spares a requeued job the two minutes that Slurm makes it wait."""
+    wait_until(lambda: cluster.job(job, "State") == "PENDING")
+    # Within the second of its end, the nodes would take the new start for the old one.
+    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now+2")
+
+
+@pytest.mark.parametrize("rank", [0, 4])
+def test_a_killed_rank(project, make_project, rank):
+    with job_midway(project, *THREE_NODES):
+        signal_all([ranks_of(project)[rank]], signal.SIGKILL)
+    assert_resumed(project, make_project)
+    assert len(events_named(project, "relaunched")) == 1
+
+
+def test_a_killed_local_engine(project, make_project):
+    with job_midway(project):
+        signal_all(engine_of(project), signal.SIGKILL)
+    assert_resumed(project, make_project)
+
+
+def test_a_killed_node(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES, env={"FAIRWAY_WORKER_TIMEOUT": 3}):
+        cluster.sandbox("node-kill", "node3")
+    project.run("wait", timeout=120)
+    assert project.digests("visits") == digests_of_one_worker(make_project)
+
+
+def test_a_relaunch_uses_the_nodes_that_remain(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES) as job:
+        cluster.sandbox("node-kill", "node2")
+        cluster.run("scontrol", "update", "NodeName=node2", "State=DOWN", "Reason=test")
+        wait_until(lambda: cluster.job(job, "NumNodes") == "2")
+        signal_all(ranks_of(project).values(), signal.SIGKILL)
+    assert_resumed(project, make_project)
+    assert status_of(project)["workers"]["allocated"] == 4
+
+
+def test_the_scripts_node_fails(cluster, project):
+    write_visits(project, slurm={"max_requeues": 0})
+    with job_midway(project) as job:
+        cluster.sandbox("node-kill", "node1")
+    cluster.run("scontrol", "update", "NodeName=node1", "State=DOWN", "Reason=test")
+    assert "node failure" in project.run("wait", code=1).stderr
+    assert status_of(project, job)["cause"] == "node failure"
+
+
+@pytest.mark.parametrize("by", ["fairway", "scancel"])
+def test_a_cancel(cluster, project, make_project, by):
+    with job_midway(project, *THREE_NODES) as job:
+        if by == "fairway":
+            project.run("cancel", job)
+        else:
+            cluster.run("scancel", job)
+        assert cluster.wait_for_end(job) == "CANCELLED"
+    assert status_of(project)["state"] == "cancelled"
+    assert not project.table_dir("visits").exists()
+    submit(project)
+    assert_resumed(project, make_project)
+
+
+def test_a_cancel_in_the_queue(cluster, project):
+    job = submit(project, "--slurm-arg=--hold")
+    project.run("cancel")
+    assert cluster.job(job, "State") == "CANCELLED"
+    assert status_of(project)["state"] == "cancelled"
+
+
+def test_a_job_that_dies_without_a_word(cluster, project):
+    with job_midway(project) as job:
+        signal_all(processes_of(project, "fairway"), signal.SIGKILL)
+    cluster.wait_for_end(job)
+    status = status_of(project)
+    assert (status["state"], status["cause"]) == ("failed", "killed")
+
+
+@pytest.mark.parametrize("cluster", [MEMORY_LIMITS], indirect=True, ids=["enforced"])
+def test_out_of_memory_is_named(project):
+    with held_at_start(project, lambda: submit(project, "--mem=1M")):
+        assert "--slurm-mem" in project.run("wait", code=1).stderr
+    assert status_of(project)["cause"] == "out of memory"
+
+
+def test_a_warning_requeues_the_job(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES) as job:
+        cluster.run("scancel", "--batch", "--signal=USR1", job)
+        wait_until(lambda: recorded_status(project)["state"] == "pending")
+    start_now(cluster, job)
+    assert_resumed(project, make_project)
+    assert status_of(project)["requeues"] == 1
+
+
+def test_no_requeue_past_the_limit(cluster, project):
+    write_visits(project, slurm={"max_requeues": 0})
+    with job_midway(project) as job:
+        cluster.run("scancel", "--batch", "--signal=USR1", job)
+        assert "max_requeues" in project.run("wait", code=1).stderr
+    assert status_of(project)["cause"] == "time limit"
+
+
+def test_preemption_requeues_the_job(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES, "--partition=spare") as job:
+        cluster.run("sbatch", "-p", "urgent", "-N5", "-c32", "-o", "/dev/null", "--wrap", "true")
+        wait_until(lambda: recorded_status(project)["state"] == "pending")
+    start_now(cluster, job)
+    assert_resumed(project, make_project)
+    assert [event["cause"] for event in events_named(project, "requeued")] == ["preempted"]
+
+
+def test_a_users_own_job_saves_and_exits(cluster, project):
+    script = REPOSITORY / "slurm" / "examples" / "ingest.sbatch"
+    sbatch = ("sbatch", "--parsable", "-N2", "-c2", script)
+    with midway(project, lambda: cluster.run(*sbatch, cwd=project.root)) as job:
+        cluster.run("scancel", "--batch", "--signal=USR1", job)
+        assert cluster.wait_for_end(job) == "FAILED"
+    assert "the work is saved" in (project.root / f"slurm-{job}.out").read_text()
+    assert status_of(project, job)["cause"] == "time limit"
+
+
+def test_idle_nodes_are_given_back(cluster, project, make_project):
+    config = {"tables": [{"name": "visits", "path": "raw/visits.csv"}]}  # One file: one last task.
+    project.config(config | {"slurm": {"dynamic_allocation": {"min_executors": 3}}})
+    with held_at_start(project, lambda: submit(project, *THREE_NODES)) as job:
+        workers = ranks_of(project)
+        master = workers.pop(0)
+        signal_all([master, *workers.values()], signal.SIGSTOP)
+
+    def last_phase_has_begun():
+        """Master and workers take turns, so the last task is sent but cannot finish."""
+        for pids in (workers.values(), [master]):
+            signal_all(pids, signal.SIGCONT)
+            time.sleep(0.03)
+            signal_all(pids, signal.SIGSTOP)
+        return any("write" in event["phase"] for event in events_named(project, "phase_started"))
+
+    wait_until(last_phase_has_begun)
+    signal_all([master], signal.SIGCONT)
+    wait_until(lambda: events_named(project, "nodes_released"))
+    assert (cluster.job(job, "State"), cluster.job(job, "NumNodes")) == ("RUNNING", "2")
+    signal_all(workers.values(), signal.SIGCONT)
+    project.run("wait")
+    assert status_of(project)["attempts"] == 1
+    reference = write_visits(make_project("reference"))
+    reference.config(config)
+    reference.run("run")
+    assert project.digests("visits") == reference.digests("visits")
+
+
+@pytest.mark.slow
+def test_the_time_limit_requeues_the_job(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES, "--time=1", pause=2):
+        wait_until(lambda: recorded_status(project)["state"] == "pending", 90)
+    assert status_of(project)["state"] == "pending"
+    assert_resumed(project, make_project)
+    assert [event["cause"] for event in events_named(project, "requeued")] == ["time limit"]
+
+
+@pytest.mark.slow
+def test_the_time_limit_is_named_when_the_job_could_not_say_so(project):
+    with job_midway(project, "--time=1"):
+        signal_all(processes_of(project, "fairway", "execute"), signal.SIGSTOP)
+        signal_all(engine_of(project), signal.SIGKILL)
+    assert "time limit" in project.run("wait", code=1, timeout=240).stderr
