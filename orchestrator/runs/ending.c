@@ -2,11 +2,23 @@
 
 #include "core/base/message.h"
 
-int run_fail(struct run *run, enum run_state state, const char *cause, struct error *err)
+static void end_record(struct run *run, enum run_state state, const char *cause,
+                       const struct error *failure)
 {
     struct error unrecorded;
-    if (run_status_end(run, state, err, cause, &unrecorded) < 0)
-        message_print("%s", unrecorded.message);
+    if (run_status_end(run, state, failure, cause, &unrecorded) < 0)
+        message_print("the run's end is not recorded: %s", unrecorded.message);
+}
+
+int run_succeed(struct run *run)
+{
+    end_record(run, RUN_SUCCEEDED, NULL, NULL);
+    return 0;
+}
+
+int run_fail(struct run *run, enum run_state state, const char *cause, struct error *err)
+{
+    end_record(run, state, cause, err);
     return -1;
 }
 

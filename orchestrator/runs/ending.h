@@ -1,4 +1,4 @@
-/* The ends of a run that did not succeed. */
+/* The ends of a run. One that cannot be recorded is a warning: it changes nothing of the work. */
 #pragma once
 
 #include "core/schedule/run_status.h"
@@ -6,6 +6,8 @@
 
 #define CAUSE_NOT_STARTED "not started"
 
+/* Returns 0. */
+int run_succeed(struct run *run);
 /* Records `err` as the run's end, and returns -1. `cause` may be NULL. */
 int run_fail(struct run *run, enum run_state state, const char *cause, struct error *err);
 

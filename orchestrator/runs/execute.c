@@ -20,11 +20,6 @@ struct execution {
     struct arena arena;
 };
 
-static int run_succeed(struct run *run, struct error *err)
-{
-    return run_status_end(run, RUN_SUCCEEDED, NULL, NULL, err);
-}
-
 static int status_set_pending(struct execution *execution, enum job_end end, struct error *err)
 {
     struct step *step = &execution->step;
@@ -130,7 +125,7 @@ static int attempt_judge(struct execution *execution, uint64_t saved_before, str
 {
     struct step *step = &execution->step;
     if (step->started && step->status.attempt == ATTEMPT_SUCCEEDED)
-        return run_succeed(step->run, err);
+        return run_succeed(step->run);
     if (step->started && step->status.attempt == ATTEMPT_FAILED) {
         *err = step->status.error;
         return run_fail(step->run, RUN_FAILED, NULL, err);
@@ -187,7 +182,7 @@ static int threads_run(struct execution *execution, struct error *err)
         message_print("using one of the job's %zu nodes; --engine mpi uses them all",
                       step->allocation.nodes);
     if (local_engine_run(step->run, step->run->job.workers, err) == 0)
-        return run_succeed(step->run, err);
+        return run_succeed(step->run);
     if (err->kind != ERROR_INTERRUPTED)
         return run_fail(step->run, RUN_FAILED, NULL, err);
     TRY(run_status_load(step->run, &step->status, err));

@@ -55,7 +55,7 @@ def test_scales_to_150_workers_and_down(cluster, project, make_project):
     assert project.digests("visits") == digests_of_one_worker(make_project, split_size_mb=0.002)
 
 
-@pytest.mark.parametrize("name", ["it's a \"$HOME\" 100%j #1 `id` é", "back\\slash %j"])
+@pytest.mark.parametrize("name", ['it\'s a "$HOME" 100%j #1 `id` é', "back\\slash %j"])
 def test_awkward_folder_names(cluster, make_project, name):
     project = write_visits(cluster.enter(make_project(name)), rows=100)
     comment = "a \"b\" 'c' \\ $d #e"
