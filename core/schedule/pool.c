@@ -283,11 +283,9 @@ static int attempt_run(struct pool *pool, const struct job_kind *kind, struct er
         status->phase[0] = '\0';
     struct error unsaved;
     pool->engine->has_recorded = run_status_save(pool->run, status, &unsaved) == 0;
-    if (pool->engine->has_recorded)
-        return result;
-    if (result == 0)
-        *err = unsaved;
-    return -1;
+    if (!pool->engine->has_recorded)
+        message_print("the run's status is out of date: %s", unsaved.message);
+    return result;
 }
 
 int engine_drive(struct engine *engine, struct run *run, const struct job_kind *kind,

@@ -48,6 +48,7 @@ uint32_t scheduler_begin(struct scheduler *scheduler, const struct phase_rules *
     scheduler->phase_start = now;
     scheduler->limit = rules->task_count;
     scheduler->next = scheduler->frontier = 0;
+    scheduler->again.count = scheduler->suspects.count = 0;
     scheduler->is_draining = false;
     scheduler->counts.done = scheduler->counts.open = 0;
     scheduler->recent_seconds = scheduler->done_seconds = scheduler->done_weight = 0;
@@ -117,6 +118,7 @@ static void cancel_range(struct scheduler *scheduler, size_t first, size_t end)
             if (copy->is_cancelled || copy->task.index < first || copy->task.index >= end)
                 continue;
             copy->is_cancelled = true;
+            worker_reindex(scheduler, w);
             decision_add(scheduler, DECISION_CANCEL, w, copy->task);
         }
     }

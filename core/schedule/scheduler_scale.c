@@ -25,9 +25,11 @@ void worker_reindex(struct scheduler *scheduler, size_t w)
 {
     const struct worker_state *worker = &scheduler->workers[w];
     size_t slots = worker->mode == WORKER_ACTIVE ? worker->shape.slots : 0;
+    /* A cancelled task may be one that never ends. */
+    bool is_stuck = worker->copy_count && worker->copies[0].is_cancelled;
     set_put(scheduler->sets[SET_VACANT], w, worker->copy_count < slots);
     set_put(scheduler->sets[SET_ROOMY], w,
-            worker->copy_count < slots * (1 + queue_depth(scheduler)));
+            !is_stuck && worker->copy_count < slots * (1 + queue_depth(scheduler)));
     set_put(scheduler->sets[SET_PARKED], w, worker->mode == WORKER_PARKED);
 }
 

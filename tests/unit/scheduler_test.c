@@ -13,7 +13,8 @@ struct scene {
     double seconds, odd_seconds; /* the odd task, and any on the odd worker, take odd_seconds */
     size_t odd_task, odd_worker;
     size_t decisions[DECISION_BLAME + 1];
-    size_t last_worker; /* that the odd task was assigned to */
+    size_t odd_assignments; /* to the odd worker */
+    size_t last_worker;     /* that the odd task was assigned to */
 };
 
 static double scene_cost(void *arg, size_t index, size_t worker)
@@ -27,6 +28,8 @@ static void scene_observe(void *arg, const struct decision *decision)
 {
     struct scene *scene = arg;
     scene->decisions[decision->kind]++;
+    scene->odd_assignments +=
+        decision->kind == DECISION_ASSIGN && decision->worker == scene->odd_worker;
     if (decision->kind == DECISION_ASSIGN && decision->task.index == scene->odd_task)
         scene->last_worker = decision->worker;
 }
@@ -97,7 +100,9 @@ static void copies_a_straggler_and_does_not_wait_for_the_loser(void **state)
     assert_true(play(scene, 1000, 1).seconds < 9);
     assert_int_equal(scene->decisions[DECISION_COPY], 1);
     assert_int_equal(scene->decisions[DECISION_CANCEL], 1);
+    scene->odd_assignments = 0;
     assert_true(play(scene, 1000, 1).seconds < 18);
+    assert_int_equal(scene->odd_assignments, 0);
 }
 
 static uint64_t odd_task_is_heavy(void *arg, size_t index)
