@@ -153,7 +153,8 @@ static int check_layout(const struct dialect *dialect, struct dialect_request re
 static bool sample_suffices(const struct dialect *dialect, const struct sample *sample, size_t size)
 {
     if (size >= FULL_SAMPLE_BYTES)
-        return sample->count > 1 || size > MAX_RECORD_BYTES || record_is_too_wide(sample->scan) ||
+        return sample->count > 1 || sample->scan->record_count > FULL_SAMPLE_BYTES ||
+               size > MAX_RECORD_BYTES || record_is_too_wide(sample->scan) ||
                dialect->columns > MAX_COLUMNS;
     /* A last column with no name may get its first value late. */
     bool drops_columns = dialect->columns < MIN(dialect->header.fields, dialect->fields);

@@ -9,7 +9,8 @@ enum { MAX_RECORD_BYTES = 64 << 20 };
 
 struct reader;
 
-/* The records of a member that start in [begin, end). A whole member is {0, UINT64_MAX}. */
+/* The records of a member that start in [begin, end). A whole member is {0, UINT64_MAX}, the only
+ * span of one that is not splittable. */
 struct span {
     uint64_t begin, end;
     bool exact; /* a record is known to start at `begin`; else the reader finds or guesses one */
@@ -41,7 +42,8 @@ struct row_block {
     const uint64_t *lines; /* the line where each row starts */
 };
 
-/* Receives each row that on_bad_row: quarantine sets aside. A failure stops the reader. */
+/* Receives each row that on_bad_row: quarantine sets aside. A failure stops the reader, which
+ * is how the caller enforces max_bad_rows. The row need not be valid UTF-8. */
 typedef int (*bad_row_fn)(void *arg, uint64_t line, const char *cause, struct bytes row,
                           struct error *err);
 

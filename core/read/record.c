@@ -3,6 +3,8 @@
 #include "core/read/cells.h"
 #include "core/read/reader.h"
 
+enum { DOS_END_OF_FILE = 0x1a };
+
 struct bytes blanks_trim(struct bytes text)
 {
     for (; text.size > 0 && is_blank(text.data[0]); text.size--)
@@ -31,7 +33,8 @@ size_t record_used_fields(const struct scan *scan, struct record record)
 bool record_is_blank(const struct scan *scan, struct record record)
 {
     const char *at = scan->text + record.start, *end = scan->text + record.end;
-    while (at < end && (*at == scan->syntax.delimiter || (scan->syntax.trim && is_blank(*at))))
+    while (at < end && (*at == scan->syntax.delimiter || *at == DOS_END_OF_FILE ||
+                        (scan->syntax.trim && is_blank(*at))))
         at++;
     return at == end;
 }

@@ -82,6 +82,11 @@ static bool heads_numbers(const struct sample *sample, size_t header)
     return false;
 }
 
+static bool follows_gap(const struct sample *sample, size_t record)
+{
+    return sample->records[record - 1].next < sample->records[record].start;
+}
+
 /* Whether a record is too narrow to be the header, even with any delimiters that pad it. */
 static bool could_be_title(const struct sample *sample, size_t record)
 {
@@ -93,6 +98,8 @@ static bool could_be_title(const struct sample *sample, size_t record)
     return used == 1 || (fields < sample->width && !lacks_only_trailer);
 }
 
+/* Narrow lines are titles if they start with #, or if a blank line follows. Otherwise it takes two
+ * signs of three: they hold phrases, the next record is all words, and numbers stand below it. */
 size_t sample_count_titles(const struct sample *sample)
 {
     size_t header = 0, widest = 0;
@@ -109,14 +116,19 @@ size_t sample_count_titles(const struct sample *sample)
     if (names > sample->width || sample->records[header].fields + 1 < sample->width ||
         looks_numeric(field_of(sample, header, 0)))
         return 0;
-    bool set_apart = sample->records[header - 1].next < sample->records[header].start;
-    if (remarks || (set_apart && names > widest))
+    if (remarks || (follows_gap(sample, header) && names > widest))
         return header;
-    bool narrow = widest == 1 || (phrases && widest * 2 <= names);
-    bool wordy = !has_numeric_field(sample, header);
-    if (heads_numbers(sample, header))
-        return narrow && (wordy || phrases) ? header : 0;
-    return widest == 1 && wordy && phrases && names >= 3 ? header : 0;
+    bool wordy = !has_numeric_field(sample, header), clear;
+    if (!heads_numbers(sample, header)) {
+        /* Lists such as a;b;c are common values in a table of one column. */
+        bool listlike = strchr(";|", sample->scan->syntax.delimiter) != NULL;
+        clear = phrases && wordy && widest == 1 && names > 2 && !listlike;
+    } else if (phrases) {
+        clear = widest * 2 <= names;
+    } else {
+        clear = wordy && widest == 1 && (names > 2 || sample->records[header - 1].fields == 1);
+    }
+    return clear ? header : 0;
 }
 
 bool sample_has_second_header(const struct sample *sample, size_t header)
@@ -127,7 +139,10 @@ bool sample_has_second_header(const struct sample *sample, size_t header)
     for (size_t i = 0, used = used_fields(sample, next); i < used; i++) {
         if (field_of(sample, next, i).size == 0)
             return false;
-        unnamed += field_of(sample, header, i).size == 0;
+        unnamed += i > 0 && field_of(sample, header, i).size == 0; /* an index often has no name */
     }
-    return unnamed >= 2 && !has_numeric_field(sample, next) && heads_numbers(sample, next);
+    bool set_apart = follows_gap(sample, next) && !follows_gap(sample, next + 1);
+    bool remark = memcmp(record_text(sample->scan, sample->records[header]).data, "# ", 2) == 0;
+    return (unnamed > 0 || set_apart || remark) && !has_numeric_field(sample, next) &&
+           heads_numbers(sample, next);
 }

@@ -17,5 +17,6 @@ struct sample {
 void sample_take(struct sample *sample, const struct scan *scan);
 /* How many records at the top are clearly titles or notes above the header. */
 size_t sample_count_titles(const struct sample *sample);
-/* Whether this record looks like labels for groups of columns, with the real names below it. */
+/* Whether this record looks like a title or labels for groups of columns, with the real names below
+ * it. */
 bool sample_has_second_header(const struct sample *sample, size_t header);

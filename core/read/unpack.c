@@ -70,7 +70,8 @@ static int read_header(struct unpacker *self, struct archive_entry **header, str
     if (status == ARCHIVE_OK)
         status = archive_read_next_header(self->archive, header);
     self->in_header = false;
-    if (status < ARCHIVE_WARN || self->input_error.kind != ERROR_NONE)
+    bool sound = status == ARCHIVE_OK || status == ARCHIVE_WARN || status == ARCHIVE_EOF;
+    if (!sound || self->input_error.kind != ERROR_NONE)
         return fail(self, err);
     return status != ARCHIVE_EOF;
 }
@@ -105,10 +106,12 @@ struct unpacker *unpacker_create(enum container container, struct stream *input,
     struct unpacker *self = create(input, file, container == CONTAINER_ZIP ? "zip" : "tar");
     self->container = container;
     self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    if (container == CONTAINER_ZIP)
+    if (container == CONTAINER_ZIP) {
         archive_read_support_format_zip_seekable(self->archive);
-    else
+    } else {
         archive_read_support_format_tar(self->archive);
+        archive_read_set_format_option(self->archive, "tar", "read_concatenated_archives", "1");
+    }
     return self;
 }
 

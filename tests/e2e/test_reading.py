@@ -135,6 +135,7 @@ def test_random_tables_survive_random_dialects_and_splits(project, seed):
         quoting=chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     )
     writer.writerows([names, *rows])
+    project.env["FAIRWAY_SIMD"] = "off" if seed % 3 == 0 else "on"
     ingest(project, text.getvalue(), split=chance.randint(1100, 30_000))
     assert [list(row.values()) for row in project.rows("t")] == rows
 

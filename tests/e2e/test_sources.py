@@ -175,9 +175,14 @@ def test_a_changed_digit_fails_the_checksum(project, name):
     assert "checksum" in ingest(project, code=115, path=name)
 
 
-def test_a_tar_cut_between_members_is_an_error(project):
-    project.write("a.tar", tar_of({"a.csv": csv_of([1]), "b.csv": csv_of([2])})[:1024])
-    assert "truncated" in ingest(project, code=115, path="a.tar")
+def test_no_member_of_a_tar_is_lost_unseen(project):
+    whole = tar_of({f"{number}.csv": csv_of([number]) for number in (1, 2, 3)})
+    second_header = 1024
+    for damaged in (whole[:second_header], flip(whole, second_header)):
+        project.write("a.tar", damaged)
+        assert "damaged" in ingest(project, code=115, path="a.tar")
+    project.write("a.tar", whole + tar_of({"4.csv": csv_of([4])}))
+    assert ingest(project, path="a.tar") == [1, 2, 3, 4]
 
 
 def test_files_picks_members_and_naming_pattern_reads_their_names(project):

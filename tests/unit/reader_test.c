@@ -49,6 +49,7 @@ static void saved_forms_give_the_same_table(void **state)
         "id,name\r1,x\r2,y\r",
         "id,name\n1,x\r2,y\r\n",
         "\xef\xbb\xbf\"id\",name\n1,x\n2,y\n",
+        "id,name\r\n1,x\r\n2,y\r\n\x1a",
         "id;name\n1;x\n2;y\n",
         "id\tname\n1\tx\n2\ty\n",
         "id|name\n1|x\n2|y\n",
@@ -84,6 +85,9 @@ static void cells_keep_their_values(void **state)
         {"a\nx;y\n\nz\n", "a\n[x;y]\n[z]\n"},
         {",a,A,a_2,\n1,2,3,4,5\n", "column_1|a|A_3|a_2|column_5\n[1][2][3][4][5]\n"},
         {"name,\nann,x\nbob,y\n", "name|column_2\n[ann][x]\n[bob][y]\n"},
+        {",n\nx,NA\nz,1\n", "column_1|n\n[x][NA]\n[z][1]\n"},
+        {"Our staff\na,b,c\nx,y,z\n", "a|b|c\n[x][y][z]\n"},
+        {"\xef\xbb\xbf", ""},
         {"#id,n\nx,y\nz,1\n", "#id|n\n[x][y]\n[z][1]\n"},
         {"Source,Bank,\n\nland,2020,2021,2022\nNA,1,2,3\n", "land|2020|2021|2022\n[NA][1][2][3]\n"},
     };
@@ -111,6 +115,10 @@ static void malformed_text_names_its_line(void **state)
         {"a,b;c\n1,2;3\n", 1, "read_options.delim"},
         {"name\nSmith, Jo\nDoe, Al\n", 1, "read_options.skip"},
         {"Who,,What,\nid,name,kg,cm\n1,x,2,3\n", 1, "read_options.skip"},
+        {"Report, May\n\nid,name\n1,x\n", 1, "read_options.skip"},
+        {"name,\nann,NA\nbob,5\n", 1, "read_options.skip"},
+        {"my tags\na;b;c\nd;e;f\n", 1, "read_options.skip"},
+        {"# by Ann, May\nid,name\n1,x\n", 1, "read_options.skip"},
         {"price\n1,5\n2,5\n", 1, "read_options.delim"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

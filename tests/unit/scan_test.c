@@ -1,5 +1,6 @@
 /* Seeded properties of the scanner, and of the reader on top of it. */
 #include "core/base/cpu.h"
+#include "core/read/cells.h"
 #include "core/read/record.h"
 #include "core/read/utf8.h"
 #include "tests/unit/reading.h"
@@ -65,6 +66,30 @@ static void utf8_check_agrees_with_iconv(void **state)
     }
     buffer_release(&text);
     iconv_close(converter);
+}
+
+static void fixed_cells_lose_only_outer_spaces(void **state)
+{
+    (void)state;
+    enum { ROWS = 21, LINE_BYTES = 40 };
+    char text[ROWS * LINE_BYTES + TEXT_PADDING];
+    uint32_t starts[ROWS];
+    for (uint32_t row = 0; row < ROWS; row++)
+        starts[row] = row * LINE_BYTES;
+    for (uint64_t round = 0, seed = 3; round < 2000; round++) {
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = (char)(random_below(&seed, 2 + round % 7) ? ' ' : "0!\xa0"[i % 4]);
+        struct cell place = {round % 11, 1 + round % 20}, cells[ROWS];
+        uint8_t present[ROWS];
+        cells_trimmed_at(text, starts, place, ROWS, cells, present);
+        for (size_t row = 0; row < ROWS; row++) {
+            struct bytes cell =
+                blanks_trim((struct bytes){text + starts[row] + place.start, place.size});
+            assert_true(
+                bytes_equal(cell, (struct bytes){text + cells[row].start, cells[row].size}));
+            assert_int_equal(present[row], cell.size > 0);
+        }
+    }
 }
 
 /* A random table as text, with what reading it must give. */
@@ -169,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vector_and_portable_scans_agree),
         cmocka_unit_test(utf8_check_agrees_with_iconv),
+        cmocka_unit_test(fixed_cells_lose_only_outer_spaces),
         cmocka_unit_test(random_tables_survive_any_split),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
