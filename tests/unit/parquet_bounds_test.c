@@ -41,8 +41,9 @@ static void orders_unsigned_numbers_as_such(void **state)
     (void)state;
     struct bounds bounds;
     int64_t values[] = {5, -1, INT64_MIN};
-    uint64_t range = bounds_of_numbers((struct type){.id = TYPE_UBIGINT}, 8, values, 3, &bounds);
-    assert_int_equal(range, UINT64_MAX - 5);
+    struct number_range range =
+        bounds_of_numbers((struct type){.id = TYPE_UBIGINT}, 8, values, 3, &bounds);
+    assert_int_equal(range.span, UINT64_MAX - 5);
     assert_memory_equal(bounds.min.data, &values[0], 8);
     assert_memory_equal(bounds.max.data, &values[1], 8);
 }

@@ -128,13 +128,16 @@ static void codes_numbers_up_to_a_limit(void **state)
     (void)state;
     uint64_t random = 3;
     int64_t values[MOST];
-    for (size_t i = 0; i < MOST; i++)
-        values[i] = i < 500 ? (int64_t)random_next(&random) : values[random_below(&random, 500)];
     struct dictionary dictionary = {0};
-    assert_false(dictionary_of_numbers(&dictionary, values, MOST, 499));
-    assert_true(dictionary_of_numbers(&dictionary, values, MOST, 500));
-    for (size_t i = 0; i < MOST; i++)
-        assert_int_equal(dictionary.numbers[dictionary.codes[i]], values[i]);
+    for (uint64_t step = 3; step < 1ULL << 50; step *= 1000) {
+        struct number_range range = {(uint64_t)-100, 499 * step};
+        for (size_t i = 0; i < MOST; i++)
+            values[i] = (int64_t)(range.least + step * (i < 500 ? i : random_below(&random, 500)));
+        assert_false(dictionary_of_numbers(&dictionary, values, MOST, range, 499));
+        assert_true(dictionary_of_numbers(&dictionary, values, MOST, range, 500));
+        for (size_t i = 0; i < MOST; i++)
+            assert_int_equal(dictionary.numbers[dictionary.codes[i]], values[i]);
+    }
     dictionary_release(&dictionary);
 }
 

@@ -1,6 +1,6 @@
 #include "core/write/parquet/bounds.h"
 
-#include "core/base/cpu.h"
+#include "core/table/word.h"
 
 static void set_bounds(struct bounds *bounds, const void *min, const void *max, size_t size)
 {
@@ -47,20 +47,20 @@ static void bounds_of_floats(size_t width, const int64_t *values, size_t count,
     bounds->known = (min & magnitude) <= infinity && (max & magnitude) <= infinity;
 }
 
-uint64_t bounds_of_numbers(struct type type, size_t width, const int64_t *values, size_t count,
-                           struct bounds *bounds)
+struct number_range bounds_of_numbers(struct type type, size_t width, const int64_t *values,
+                                      size_t count, struct bounds *bounds)
 {
     int64_t min, max;
     if (type.id == TYPE_FLOAT || type.id == TYPE_DOUBLE) {
         bounds_of_floats(width, values, count, bounds);
-        return UINT64_MAX;
+        return (struct number_range){0, UINT64_MAX};
     }
     if (type.id == TYPE_UBIGINT)
         find_extremes(values, count, INT64_MIN, 0, &min, &max);
     else
         find_extremes(values, count, 0, 0, &min, &max);
     set_bounds(bounds, &min, &max, width);
-    return (uint64_t)max - (uint64_t)min;
+    return (struct number_range){(uint64_t)min, (uint64_t)max - (uint64_t)min};
 }
 
 void bounds_of_flags(const uint8_t *flags, size_t count, struct bounds *bounds)
@@ -83,11 +83,9 @@ void bounds_of_wide_decimals(const int128 *values, size_t count, struct bounds *
 /* The first 16 bytes, as a number that orders as the strings do wherever it differs. */
 ALWAYS_INLINE uint128 text_key(struct bytes text)
 {
-    static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
-    uint128 head, mask;
-    memcpy(&head, text.data, sizeof head);
-    memcpy(&mask, (const char *)masks + sizeof head - MIN(text.size, sizeof head), sizeof mask);
-    return swap_bytes_128(head & mask);
+    long size = (long)MIN(text.size, sizeof(uint128));
+    uint128 tail = word_load(text.data + 8) & word_mask(size - 8);
+    return swap_bytes_128(tail << 64 | (word_load(text.data) & word_mask(size)));
 }
 
 static bool continues_character(char byte)

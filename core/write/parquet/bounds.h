@@ -17,12 +17,16 @@ struct bounds {
     struct bound min, max;
 };
 
+/* Every value's bits are `least` plus at most `span`. That of floats is the widest. */
+struct number_range {
+    uint64_t least, span;
+};
+
 /* Each function takes at least one value. */
 
-/* Narrower values, floats' bits included, are sign-extended; `width` is their stored size.
- * Returns the greatest less the least, which has a meaning for integers only. */
-uint64_t bounds_of_numbers(struct type type, size_t width, const int64_t *values, size_t count,
-                           struct bounds *bounds);
+/* Narrower values, floats' bits included, are sign-extended; `width` is their stored size. */
+struct number_range bounds_of_numbers(struct type type, size_t width, const int64_t *values,
+                                      size_t count, struct bounds *bounds);
 void bounds_of_flags(const uint8_t *flags, size_t count, struct bounds *bounds);
 void bounds_of_wide_decimals(const int128 *values, size_t count, struct bounds *bounds);
 void bounds_of_texts(const struct texts *texts, const uint32_t *codes, size_t count,

@@ -123,8 +123,8 @@ static int write_numbers(struct chunk_writer *writer, struct type type, const in
     struct page_writer *pages = &writer->pages;
     enum physical_type physical = physical_type_of(type);
     unsigned width = physical == PHYSICAL_INT32 || physical == PHYSICAL_FLOAT ? 4 : 8;
-    unsigned range_bits =
-        bit_width(bounds_of_numbers(type, width, values, count, &pages->chunk.bounds));
+    struct number_range range = bounds_of_numbers(type, width, values, count, &pages->chunk.bounds);
+    unsigned range_bits = bit_width(range.span);
     /* A delta needs a bit more than the range, and may not be wider than its type. */
     bool use_deltas =
         count >= FEWEST_DELTAS && range_bits <= MIN(DELTA_MAX_RANGE_BITS, 8 * width - 1);
@@ -136,7 +136,7 @@ static int write_numbers(struct chunk_writer *writer, struct type type, const in
     struct dictionary *dictionary = &writer->dictionary;
     struct page_source source = {ENCODING_PLAIN, encode_numbers, values, .width = width};
     size_t limit = dictionary_limit(count, rival_bits, plain_bits);
-    if (dictionary_of_numbers(dictionary, values, count, limit)) {
+    if (dictionary_of_numbers(dictionary, values, count, range, limit)) {
         source.values = dictionary->numbers;
         return pages_write_coded(pages, &source, dictionary->size, dictionary->codes, err);
     }

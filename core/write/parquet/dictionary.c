@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/write/parquet/packing.h"
 
-enum { SHORTEST_TRIAL = 512 };
+enum { SHORTEST_TRIAL = 512, MOST_DIRECT_SLOTS = 1 << 15 };
 
 static void prepare(struct dictionary *dictionary, size_t count, size_t slot_count)
 {
@@ -27,23 +27,46 @@ static void clear_slots(struct dictionary *dictionary)
         dictionary->slots[dictionary->used[i]] = 0;
 }
 
-void dictionary_of_codes(struct dictionary *dictionary, const uint32_t *codes, size_t count,
-                         size_t bound)
+/* Each value less `least` is its own slot. Compiled once for each size of value. */
+ALWAYS_INLINE bool add_directly(struct dictionary *dictionary, const void *values, size_t width,
+                                size_t count, uint64_t least, size_t limit)
 {
-    prepare(dictionary, count, bound);
     uint32_t *slots = dictionary->slots, *used = dictionary->used, *out = dictionary->codes;
     uint32_t size = 0;
+    size_t i = 0;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint32_t code = codes[i], entry = slots[code];
+    for (; i < count; i++) {
+        uint64_t slot = item_at(values, width, i) - least;
+        uint32_t entry = slots[slot];
         if (__builtin_expect(!entry, 0)) {
-            used[size] = code;
-            entry = slots[code] = ++size;
+            if (size == limit)
+                break;
+            used[size] = (uint32_t)slot;
+            entry = slots[slot] = ++size;
         }
         out[i] = entry - 1;
     }
     dictionary->size = size;
     clear_slots(dictionary);
+    return i == count;
+}
+
+void dictionary_of_codes(struct dictionary *dictionary, const uint32_t *codes, size_t count,
+                         size_t bound)
+{
+    prepare(dictionary, count, bound);
+    add_directly(dictionary, codes, sizeof *codes, count, 0, SIZE_MAX);
+}
+
+static bool add_close_numbers(struct dictionary *dictionary, const int64_t *values, size_t count,
+                              struct number_range range, size_t limit)
+{
+    prepare(dictionary, count, range.span + 1);
+    if (!add_directly(dictionary, values, sizeof *values, count, range.least, limit))
+        return false;
+    for (size_t i = 0; i < dictionary->size; i++)
+        dictionary->numbers[i] = (int64_t)(range.least + dictionary->used[i]);
+    return true;
 }
 
 /* Codes values[from..to) with 2^bits slots. Fails at entry limit + 1, or if values collide so
@@ -76,8 +99,10 @@ static bool add_numbers(struct dictionary *dictionary, const int64_t *values, si
 }
 
 bool dictionary_of_numbers(struct dictionary *dictionary, const int64_t *values, size_t count,
-                           size_t limit)
+                           struct number_range range, size_t limit)
 {
+    if (range.span < MOST_DIRECT_SLOTS)
+        return add_close_numbers(dictionary, values, count, range, limit);
     unsigned bits = MAX(bit_width(limit) + 1, 12);
     prepare(dictionary, count, (size_t)1 << bits);
     /* Where half of all values are repeats, a tenth of the first eighth are, if in random order. */

@@ -2,7 +2,7 @@
  * chunk alone. A zeroed dictionary is ready for use; each call replaces what the last one found. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/write/parquet/bounds.h"
 
 struct dictionary {
     size_t size;
@@ -19,5 +19,5 @@ void dictionary_of_codes(struct dictionary *dictionary, const uint32_t *codes, s
                          size_t bound);
 /* Gives up, and returns false, once there seem to be more than `limit` distinct values. */
 bool dictionary_of_numbers(struct dictionary *dictionary, const int64_t *values, size_t count,
-                           size_t limit);
+                           struct number_range range, size_t limit);
 void dictionary_release(struct dictionary *dictionary);

@@ -1,9 +1,6 @@
 #include "core/write/parquet/packing.h"
 
-#include "core/base/cpu.h"
 #include "core/base/wire.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they lie in memory");
 
 enum {
     GROUP = 8,      /* values are packed in groups, each of which fills whole bytes */
@@ -17,13 +14,6 @@ enum {
 };
 
 /* The functions that take `size`, the bytes of an item, are compiled once for each. */
-
-ALWAYS_INLINE uint64_t item_at(const void *items, size_t size, size_t i)
-{
-    if (size == 1)
-        return ((const uint8_t *)items)[i];
-    return size == 4 ? ((const uint32_t *)items)[i] : ((const uint64_t *)items)[i];
-}
 
 ALWAYS_INLINE void pack_in_steps(const void *items, size_t size, size_t count, unsigned bits,
                                  unsigned step, char *out)
@@ -53,8 +43,7 @@ ALWAYS_INLINE void pack_groups(const void *items, size_t size, size_t count, uns
     out->size += bytes;
     if (size == 1) {
         for (size_t i = 0; i < bytes; i++) {
-            uint64_t flags;
-            memcpy(&flags, (const char *)items + i * GROUP, sizeof flags);
+            uint64_t flags = word_load((const char *)items + i * GROUP);
             at[i] = (char)(flags * 0x0102040810204080 >> 56);
         }
     } else if (bits <= STEP_BITS / 8) {
@@ -105,14 +94,11 @@ ALWAYS_INLINE void pack_literals(const char *items, size_t size, size_t count, u
 /* Whether `count` items, a multiple of GROUP, equal the first. It takes no branch on the data. */
 ALWAYS_INLINE bool items_are_equal(const char *items, size_t size, size_t count)
 {
-    uint64_t expected = item_at(items, size, 0) * (size == 1 ? 0x0101010101010101 : 0x100000001);
+    uint64_t expected = item_at(items, size, 0) * (size == 1 ? EACH_BYTE(1) : 0x100000001);
     uint64_t differences = 0;
 #pragma GCC unroll 16
-    for (size_t at = 0; at < count * size; at += sizeof expected) {
-        uint64_t word;
-        memcpy(&word, items + at, sizeof word);
-        differences |= word ^ expected;
-    }
+    for (size_t at = 0; at < count * size; at += sizeof expected)
+        differences |= word_load(items + at) ^ expected;
     return !differences;
 }
 
