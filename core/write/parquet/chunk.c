@@ -31,6 +31,18 @@ ALWAYS_INLINE void copy_value(char *to, size_t to_width, const char *from, size_
         *(int64_t *)(void *)to = *(const int32_t *)(const void *)from;
 }
 
+/* In steps of a fixed size, which the compiler makes vectors of. */
+static void widen(const int32_t *restrict from, size_t count, int64_t *restrict to)
+{
+    enum { STEP = 8 };
+    size_t i = 0;
+    for (; i + STEP <= count; i += STEP)
+        for (size_t j = 0; j < STEP; j++)
+            to[i + j] = from[i + j];
+    for (; i < count; i++)
+        to[i] = from[i];
+}
+
 /* The selected values that are not null, side by side. The next value overwrites a null, since a
  * branch on nulls cannot be predicted. Compiled once for each pair of widths. */
 ALWAYS_INLINE const void *gather(struct chunk_writer *writer, const struct column *column,
@@ -45,6 +57,8 @@ ALWAYS_INLINE const void *gather(struct chunk_writer *writer, const struct colum
 #pragma GCC unroll 4
         for (size_t i = 0; i < rows.count; out += valid[i++] * width)
             copy_value(out, width, values + rows.rows[i] * from_width, from_width);
+    } else if (!writer->pages.chunk.nulls) {
+        widen((const int32_t *)column->values + rows.first, rows.count, (void *)out);
     } else {
 #pragma GCC unroll 4
         for (size_t i = 0; i < rows.count; out += valid[i++] * width)
