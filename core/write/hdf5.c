@@ -57,11 +57,21 @@ void hdf5_writer_destroy(struct hdf5_writer *writer)
     free(writer);
 }
 
-void hdf5_survey(struct hdf5_writer *writer, const struct batch *batch, struct selection rows)
+void hdf5_survey(const struct batch *batch, size_t column_count, struct selection rows,
+                 struct buffer *out)
 {
+    wire_put(out, rows.count);
+    for (size_t i = 0; i < column_count; i++)
+        survey_put(out, &batch->columns[i], rows);
+}
+
+int hdf5_expect(struct hdf5_writer *writer, struct bytes survey, struct error *err)
+{
+    struct wire in = wire_open(survey);
+    writer->rows += wire_get(&in);
     for (size_t i = 0; i < writer->schema.count; i++)
-        survey_add(&writer->surveys[i], &batch->columns[i], rows);
-    writer->rows += rows.count;
+        survey_merge(&writer->surveys[i], &in);
+    return wire_check(&in, "a survey of rows", err);
 }
 
 static void plan_column(struct hdf5_writer *writer, size_t position)
@@ -69,7 +79,7 @@ static void plan_column(struct hdf5_writer *writer, size_t position)
     const struct field *field = &writer->schema.fields[position];
     struct dataset_spec values = {field, position, .deflated = writer->codec == CODEC_GZIP};
     struct dataset_spec mask = values;
-    survey_choose_form(&writer->surveys[position], &values);
+    survey_choose_form(&writer->surveys[position], writer->rows, &values);
     /* Floats that were written with few digits repeat whole, which shuffling would hide. */
     values.shuffled = values.deflated && values.form == FORM_NUMBERS && values.item_size > 1 &&
                       field->type.id != TYPE_FLOAT && field->type.id != TYPE_DOUBLE;

@@ -1,10 +1,13 @@
-/* Writes one HDF5 file, in the layout of docs/output.md. Text is sized to the file, so the rows
- * are given twice: all of them to hdf5_survey, then, after hdf5_open, the same to hdf5_append.
- * Writers may run on many threads at once. */
+/* Writes one HDF5 file, in the layout of docs/output.md. Text is sized to the file, so a writer
+ * takes surveys of all its rows first, and then the rows. Many may run on threads at once. */
 #pragma once
 
 #include "core/config/table_config.h"
 #include "core/table/batch.h"
+
+/* Appends the little that a writer must know beforehand of some rows' first columns. */
+void hdf5_survey(const struct batch *batch, size_t column_count, struct selection rows,
+                 struct buffer *out);
 
 struct hdf5_writer;
 
@@ -13,8 +16,8 @@ struct hdf5_writer *hdf5_writer_create(struct schema schema, enum codec codec);
 /* Leaves an unfinished file for the caller to remove. */
 void hdf5_writer_destroy(struct hdf5_writer *writer);
 
-void hdf5_survey(struct hdf5_writer *writer, const struct batch *batch, struct selection rows);
-/* Creates the file, for at least one surveyed row. */
+int hdf5_expect(struct hdf5_writer *writer, struct bytes survey, struct error *err) MUST_CHECK;
+/* Creates the file, for at least one expected row. */
 int hdf5_open(struct hdf5_writer *writer, const char *path, struct error *err) MUST_CHECK;
 int hdf5_append(struct hdf5_writer *writer, const struct batch *batch, struct selection rows,
                 struct error *err) MUST_CHECK;

@@ -138,11 +138,14 @@ static void *write_hdf5(void *arg)
 {
     struct hdf5_job *job = arg;
     struct hdf5_writer *writer = hdf5_writer_create(schema, CODEC_GZIP);
-    hdf5_survey(writer, job->batch, job->rows);
-    job->written = hdf5_open(writer, job->path, &job->err) == 0 &&
+    struct buffer survey = {0};
+    hdf5_survey(job->batch, schema.count, job->rows, &survey);
+    job->written = hdf5_expect(writer, buffer_bytes(&survey), &job->err) == 0 &&
+                   hdf5_open(writer, job->path, &job->err) == 0 &&
                    hdf5_append(writer, job->batch, job->rows, &job->err) == 0 &&
                    hdf5_finish(writer, &job->profile, &job->err) == 0;
     hdf5_writer_destroy(writer);
+    buffer_release(&survey);
     return NULL;
 }
 

@@ -9,10 +9,46 @@
 #include "core/ingest/assemble/file_task.h"
 #include "core/write/hdf5.h"
 
-enum pass { PASS_SURVEY, PASS_APPEND };
+/* Takes `count` of a piece's rows, from its row `first`. */
+typedef int piece_visitor(struct step_worker *worker, const struct piece *piece, size_t first,
+                          size_t count, struct hdf5_writer *writer, struct error *err);
 
-static int read_rows(struct step_worker *worker, struct bytes rows, enum pass pass,
-                     struct hdf5_writer *writer, struct error *err)
+static int load_rows(struct step_worker *worker, const struct piece *piece, size_t first,
+                     size_t count, struct error *err)
+{
+    batch_clear(worker->batch);
+    /* A whole piece brings each repeated string once, so looking for repeats would be waste. */
+    for (size_t i = 0; i < worker->batch->column_count; i++)
+        worker->batch->columns[i].texts.unshared = count == piece->rows;
+    return piece_read_rows(&worker->reader, piece, first, count, worker->batch, err);
+}
+
+static int survey_rows(struct step_worker *worker, const struct piece *piece, size_t first,
+                       size_t count, struct hdf5_writer *writer, struct error *err)
+{
+    struct buffer survey = {0};
+    struct extent staged = piece_metadata(piece);
+    int result = count == piece->rows
+                     ? staging_read(&worker->reader.staging, &staged, 1, &survey, err)
+                     : load_rows(worker, piece, first, count, err);
+    if (result == 0 && count < piece->rows)
+        hdf5_survey(worker->batch, worker->batch->column_count, (struct selection){.count = count},
+                    &survey);
+    if (result == 0)
+        result = hdf5_expect(writer, buffer_bytes(&survey), err);
+    buffer_release(&survey);
+    return result;
+}
+
+static int append_rows(struct step_worker *worker, const struct piece *piece, size_t first,
+                       size_t count, struct hdf5_writer *writer, struct error *err)
+{
+    TRY(load_rows(worker, piece, first, count, err));
+    return hdf5_append(writer, worker->batch, (struct selection){.count = count}, err);
+}
+
+static int visit_pieces(struct step_worker *worker, struct bytes rows, piece_visitor *visit,
+                        struct hdf5_writer *writer, struct error *err)
 {
     struct wire in = wire_open(rows);
     uint64_t skip = wire_get(&in);
@@ -20,17 +56,9 @@ static int read_rows(struct step_worker *worker, struct bytes rows, enum pass pa
         struct piece piece = piece_get(&in);
         TRY(wire_check(&in, "a task", err));
         TRY(task_check_stop(worker->env, err));
-        struct selection all = {.count = MIN(left, piece.rows - skip)};
-        batch_clear(worker->batch);
-        /* A whole piece brings each repeated string once, so looking for repeats would be waste. */
-        for (size_t i = 0; i < worker->batch->column_count; i++)
-            worker->batch->columns[i].texts.unshared = all.count == piece.rows;
-        TRY(piece_read_rows(&worker->reader, &piece, skip, all.count, worker->batch, err));
-        if (pass == PASS_SURVEY)
-            hdf5_survey(writer, worker->batch, all);
-        else
-            TRY(hdf5_append(writer, worker->batch, all, err));
-        left -= all.count;
+        size_t count = MIN(left, piece.rows - skip);
+        TRY(visit(worker, &piece, skip, count, writer, err));
+        left -= count;
     }
     return 0;
 }
@@ -40,9 +68,9 @@ static int write_rows(struct step_worker *worker, struct bytes rows, const char 
 {
     struct hdf5_writer *writer =
         hdf5_writer_create(worker->layout.stored, worker->layout.output.codec);
-    bool written = read_rows(worker, rows, PASS_SURVEY, writer, err) == 0 &&
+    bool written = visit_pieces(worker, rows, survey_rows, writer, err) == 0 &&
                    hdf5_open(writer, path, err) == 0 &&
-                   read_rows(worker, rows, PASS_APPEND, writer, err) == 0 &&
+                   visit_pieces(worker, rows, append_rows, writer, err) == 0 &&
                    hdf5_finish(writer, profile, err) == 0;
     hdf5_writer_destroy(writer);
     if (!written)

@@ -1,6 +1,7 @@
 #include "core/ingest/assemble/piece.h"
 
 #include "core/ingest/assemble/packer.h"
+#include "core/write/hdf5.h"
 #include "core/write/parquet.h"
 
 void piece_put(struct buffer *out, const struct piece *piece)
@@ -39,23 +40,26 @@ void piece_writer_release(struct piece_writer *writer)
     buffer_release(&writer->report);
 }
 
-static void report(struct piece_writer *writer, struct bytes folder, const struct piece *piece)
+/* Takes what is pending as the piece's metadata, and reports the piece. */
+static int end_piece(struct piece_writer *writer, struct bytes folder, struct piece piece,
+                     struct error *err)
 {
+    struct extent metadata;
+    TRY(staging_seal(&writer->staging, &metadata, err));
+    piece.metadata_bytes = (uint32_t)metadata.size;
+    piece.metadata_checksum = metadata.checksum;
     wire_put_bytes(&writer->report, folder);
-    piece_put(&writer->report, piece);
+    piece_put(&writer->report, &piece);
+    return 0;
 }
 
 static int stage_group(struct piece_writer *writer, struct bytes folder, struct piece piece,
                        const struct parquet_group *group, struct error *err)
 {
-    struct extent metadata;
     TRY(staging_append(&writer->staging, group->data, &piece.extent, err));
-    TRY(staging_append(&writer->staging, group->metadata, &metadata, err));
+    buffer_append(&writer->staging.pending, group->metadata.data, group->metadata.size);
     piece.footer_bytes = (uint32_t)group->footer_bytes;
-    piece.metadata_bytes = (uint32_t)metadata.size;
-    piece.metadata_checksum = metadata.checksum;
-    report(writer, folder, &piece);
-    return 0;
+    return end_piece(writer, folder, piece, err);
 }
 
 /* How many of the rows that are left to try next: even groups that fill most of `room`. */
@@ -101,8 +105,9 @@ int piece_write(struct piece_writer *writer, struct bytes folder, uint64_t order
     struct piece piece = {.order = order, .rows = (uint32_t)rows.count};
     batch_encode(&writer->codec, batch, staging->layout->stored.count, rows, &staging->pending);
     TRY(staging_seal(staging, &piece.extent, err));
-    report(writer, folder, &piece);
-    return 0;
+    if (staging->layout->output.format == OUTPUT_HDF5)
+        hdf5_survey(batch, staging->layout->stored.count, rows, &staging->pending);
+    return end_piece(writer, folder, piece, err);
 }
 
 int piece_writer_finish(struct piece_writer *writer, struct buffer *out, struct error *err)

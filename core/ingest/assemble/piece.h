@@ -11,9 +11,15 @@ struct piece {
     uint32_t rows;
     uint32_t footer_bytes;   /* what a row group adds to a footer */
     uint32_t partition;      /* the catalog's own */
-    uint32_t metadata_bytes; /* a row group's metadata follows its data */
+    uint32_t metadata_bytes; /* a row group's metadata, or an HDF5 survey, follows the extent */
     uint64_t metadata_checksum;
 };
+
+static inline struct extent piece_metadata(const struct piece *piece)
+{
+    return (struct extent){piece->extent.file, piece->extent.offset + piece->extent.size,
+                           piece->metadata_bytes, piece->metadata_checksum};
+}
 
 void piece_put(struct buffer *out, const struct piece *piece);
 struct piece piece_get(struct wire *in);

@@ -8,39 +8,64 @@ enum {
     MOST_PADDING = 16, /* between the two, how many times the text the padded column may be */
 };
 
-static void survey_texts(struct column_survey *survey, const struct column *column,
-                         struct selection rows)
+static struct column_survey survey_texts(const struct column *column, struct selection rows)
 {
+    struct column_survey survey = {0};
     const struct buffer *all = &column->texts.bytes;
     bool may_hold_nul = all->size && memchr(all->data, 0, all->size);
     for (size_t i = 0; i < rows.count; i++) {
         struct bytes text = text_or_empty(column, selection_row(rows, i));
-        survey->text_bytes += text.size;
-        survey->longest = MAX(survey->longest, text.size);
+        survey.text_bytes += text.size;
+        survey.longest = MAX(survey.longest, text.size);
         if (may_hold_nul && memchr(text.data, 0, text.size)) {
-            survey->holds_nul = true;
-            survey->ends_in_nul |= !text.data[text.size - 1];
+            survey.holds_nul = true;
+            survey.ends_in_nul |= !text.data[text.size - 1];
         }
     }
+    return survey;
 }
 
-void survey_add(struct column_survey *survey, const struct column *column, struct selection rows)
+static bool has_nulls(const struct column *column, struct selection rows)
 {
-    survey->rows += rows.count;
-    for (size_t i = 0; i < rows.count && !survey->has_nulls; i++)
-        survey->has_nulls = !column->valid[selection_row(rows, i)];
-    if (column->type.id == TYPE_STRING)
-        survey_texts(survey, column, rows);
+    if (!rows.rows)
+        return memchr(column->valid + rows.first, 0, rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        if (!column->valid[rows.rows[i]])
+            return true;
+    return false;
 }
 
-static bool is_very_long(const struct column_survey *survey)
+void survey_put(struct buffer *out, const struct column *column, struct selection rows)
+{
+    struct column_survey survey = {0};
+    if (column->type.id == TYPE_STRING)
+        survey = survey_texts(column, rows);
+    wire_put(out, survey.text_bytes);
+    wire_put(out, survey.longest);
+    wire_put(out, has_nulls(column, rows));
+    wire_put(out, survey.holds_nul);
+    wire_put(out, survey.ends_in_nul);
+}
+
+void survey_merge(struct column_survey *survey, struct wire *in)
+{
+    survey->text_bytes += wire_get(in);
+    size_t longest = wire_get(in);
+    survey->longest = MAX(survey->longest, longest);
+    survey->has_nulls |= wire_get(in);
+    survey->holds_nul |= wire_get(in);
+    survey->ends_in_nul |= wire_get(in);
+}
+
+static bool is_very_long(const struct column_survey *survey, uint64_t rows)
 {
     return survey->longest > LONGEST_FIXED_BYTES ||
            (survey->longest > ALWAYS_FIXED_BYTES &&
-            survey->longest * survey->rows > MOST_PADDING * survey->text_bytes);
+            survey->longest * rows > MOST_PADDING * survey->text_bytes);
 }
 
-void survey_choose_form(const struct column_survey *survey, struct dataset_spec *spec)
+void survey_choose_form(const struct column_survey *survey, uint64_t rows,
+                        struct dataset_spec *spec)
 {
     struct type type = spec->field->type;
     /* A last NUL would be taken for padding, and any NUL ends a string of variable length. */
@@ -49,7 +74,7 @@ void survey_choose_form(const struct column_survey *survey, struct dataset_spec 
         spec->item_size = type_width(type);
     } else if (type.id == TYPE_BINARY || survey->ends_in_nul) {
         spec->form = FORM_VARIABLE_BYTES;
-    } else if (is_very_long(survey)) {
+    } else if (is_very_long(survey, rows)) {
         spec->form = survey->holds_nul ? FORM_VARIABLE_BYTES : FORM_VARIABLE_TEXT;
     } else {
         spec->form = FORM_FIXED_TEXT;

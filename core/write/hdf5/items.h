@@ -6,14 +6,17 @@
 
 /* What a file's rows hold in one column. Starts zeroed. */
 struct column_survey {
-    uint64_t rows, text_bytes;
+    uint64_t text_bytes;
     size_t longest;
     bool has_nulls, holds_nul, ends_in_nul;
 };
 
-void survey_add(struct column_survey *survey, const struct column *column, struct selection rows);
+void survey_put(struct buffer *out, const struct column *column, struct selection rows);
+/* Adds what survey_put wrote. */
+void survey_merge(struct column_survey *survey, struct wire *in);
 /* Sets the spec's form and item_size. */
-void survey_choose_form(const struct column_survey *survey, struct dataset_spec *spec);
+void survey_choose_form(const struct column_survey *survey, uint64_t rows,
+                        struct dataset_spec *spec);
 
 /* A row's text, which is empty where it is null. */
 static inline struct bytes text_or_empty(const struct column *column, size_t row)
