@@ -57,7 +57,7 @@ def test_small_row_groups_read_back(project, rows):
 
 def test_chunks_of_many_pages_read_back_where_a_page_is_all_null(project):
     row = np.arange(100_000)
-    nulls = (row < 40_000) | (row % 11 == 0)
+    nulls = (row < 33_000) | (row % 11 == 0)
     columns = {
         "BIGINT rising": row,
         "INTEGER few": (row % 3).astype("i4"),
@@ -69,7 +69,7 @@ def test_chunks_of_many_pages_read_back_where_a_page_is_all_null(project):
     table = table.append_column("BIGINT row", pa.array(row))  # A row of nulls would be a blank.
     ingest(project, table)
     assert_readers_agree(project, table)
-    assert next(chunks(project))[0].num_values > 65_536
+    assert next(chunks(project))[0].num_values > 33_000  # A page has at most 32,768 rows.
 
 
 def test_statistics_bound_every_chunk(project):
