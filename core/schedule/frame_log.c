@@ -15,6 +15,8 @@ struct frame_header {
     uint64_t size, checksum;
 };
 
+_Static_assert(sizeof(struct frame_header) == FRAME_HEADER_BYTES, "the header has no padding");
+
 /* The part of the file that is in memory. */
 struct window {
     const struct file *file;

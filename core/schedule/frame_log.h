@@ -10,6 +10,9 @@ struct frame_format {
     uint8_t version;
 };
 
+/* A frame's bytes lie this far past its offset. */
+enum { FRAME_HEADER_BYTES = 16 };
+
 struct frame_visitor {
     void *arg;
     /* `offset` is where the frame starts in the file. */

@@ -34,7 +34,9 @@ struct journal {
 };
 
 struct replay {
-    const struct journal *journal;
+    const char *path;
+    struct digest identity;
+    uint64_t run_hash;
     int (*visit)(void *arg, const struct journal_entry *entry, struct error *err);
     void *arg;
 };
@@ -94,21 +96,21 @@ void journal_close(struct journal *journal)
 
 static int frame_replay(void *arg, struct bytes frame, uint64_t offset, struct error *err)
 {
-    (void)offset;
     const struct replay *replay = arg;
     struct wire in = wire_open(frame);
-    if (!digest_equal(digest_get(&in), replay->journal->identity))
+    if (!digest_equal(digest_get(&in), replay->identity))
         return 0;
-    bool is_from_this_run = wire_get(&in) == replay->journal->run_hash;
+    bool is_from_this_run = wire_get(&in) == replay->run_hash;
     while (in.rest.size) {
         struct journal_entry entry = {.is_from_this_run = is_from_this_run};
         entry.kind = (enum journal_entry_kind)wire_get(&in);
         entry.task = digest_get(&in);
+        entry.offset = offset + FRAME_HEADER_BYTES + frame.size - in.rest.size;
         if (entry.kind == JOURNAL_RESULT)
             entry.result = wire_get_bytes(&in);
         else
             entry.strikes = (unsigned)wire_get(&in);
-        TRY(wire_check(&in, replay->journal->log.file.path, err));
+        TRY(wire_check(&in, replay->path, err));
         TRY(replay->visit(replay->arg, &entry, err));
     }
     return 0;
@@ -124,9 +126,34 @@ int journal_begin(struct journal *journal, struct digest identity,
     if (number == INTERNER_ABSENT)
         return 0;
     struct extent extent = journal->extents[number];
-    struct replay replay = {journal, visit, arg};
+    struct replay replay = {journal->log.file.path, identity, journal->run_hash, visit, arg};
     struct frame_visitor visitor = {&replay, frame_replay};
     return frame_log_visit(&journal->log, extent.first, extent.last, &visitor, err);
+}
+
+struct scan {
+    int (*visit)(void *arg, struct bytes result, uint64_t offset, struct error *err);
+    void *arg;
+};
+
+static int entry_scan(void *arg, const struct journal_entry *entry, struct error *err)
+{
+    const struct scan *scan = arg;
+    return entry->kind == JOURNAL_RESULT ? scan->visit(scan->arg, entry->result, entry->offset, err)
+                                         : 0;
+}
+
+int journal_scan(const char *path, struct digest identity,
+                 int (*visit)(void *arg, struct bytes result, uint64_t offset, struct error *err),
+                 void *arg, struct error *err)
+{
+    struct scan scan = {visit, arg};
+    struct replay replay = {path, identity, 0, entry_scan, &scan};
+    struct frame_visitor visitor = {&replay, frame_replay};
+    struct frame_log log;
+    TRY(frame_log_open(&log, path, O_RDONLY, format, &visitor, err));
+    frame_log_close(&log);
+    return 0;
 }
 
 void journal_add(struct journal *journal, const struct journal_entry *entry)

@@ -15,7 +15,10 @@ struct journal_entry {
     struct digest task; /* what stands for it within its phase */
     struct bytes result;
     unsigned strikes;
-    bool is_from_this_run; /* set on replay */
+
+    /* Set on replay. */
+    bool is_from_this_run;
+    uint64_t offset; /* in the file, of the result as wire_put_bytes wrote it */
 };
 
 struct journal;
@@ -36,3 +39,9 @@ void journal_add(struct journal *journal, const struct journal_entry *entry);
 int journal_flush(struct journal *journal, struct error *err) MUST_CHECK;
 /* Flushes, and syncs now. */
 int journal_sync(struct journal *journal, struct error *err) MUST_CHECK;
+
+/* Visits the results filed under `identity`, oldest first, with their entries' offsets. It only
+ * reads, so it is safe beside a running job. */
+int journal_scan(const char *path, struct digest identity,
+                 int (*visit)(void *arg, struct bytes result, uint64_t offset, struct error *err),
+                 void *arg, struct error *err) MUST_CHECK;

@@ -75,7 +75,7 @@ static void silent_workers_drop(struct pool *pool,
         pool->status.workers.lost++;
         /* In case it is only frozen: when it thaws, it must not go on with its tasks. */
         pool_order(pool, w, &(struct order){.kind = ORDER_PARK});
-        pool->links[w].phase = 0;
+        pool->links[w].has_context = false;
     }
 }
 

@@ -35,7 +35,12 @@ struct phase {
     /* Optional. What the journal files the task under in place of its index, so that its result
      * is reused when other tasks come or go. It must not change during the phase. */
     struct digest (*identify)(void *arg, size_t index);
+    /* Optional, for tasks whose failure is a result like any other. Such a result is committed,
+     * but the status counts it as failed, and a later run does not reuse it. */
+    bool (*has_failed)(struct bytes result);
 
+    /* Workers keep their states open, for a next phase of the same kind and context. */
+    bool is_continued;
     bool has_side_effects; /* never run two copies of a task at once */
     size_t max_running;    /* 0: as many as the pool has slots */
     /* No later phase of the whole job (later tables included) has work for many workers, so nodes

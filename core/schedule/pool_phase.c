@@ -43,10 +43,18 @@ void phase_fail(struct phase_run *run, size_t index, const struct error *failure
     scheduler_cut(run->pool->scheduler, index);
 }
 
+bool phase_result_has_failed(const struct phase *phase, struct bytes result)
+{
+    return phase->has_failed && phase->has_failed(result);
+}
+
 int phase_commit(struct phase_run *run, size_t index, struct bytes result, struct error *err)
 {
     amount_add(run->phase, &run->progress.done, index);
-    run->pool->status.tasks.done++;
+    if (phase_result_has_failed(run->phase, result))
+        run->pool->status.tasks.failed++;
+    else
+        run->pool->status.tasks.done++;
     if (index >= run->failed_index)
         return 0;
     int answer = run->phase->commit(run->phase->arg, index, result, err);
@@ -59,10 +67,10 @@ static void task_send(struct phase_run *run, const struct decision *decision)
 {
     const struct phase *phase = run->phase;
     struct link *link = &run->pool->links[decision->worker];
-    if (link->phase != run->number) {
+    if (!link->has_context) {
         struct order order = {ORDER_PHASE, .text = phase->kind->name, .data = phase->context};
         pool_order(run->pool, decision->worker, &order);
-        link->phase = run->number;
+        link->has_context = true;
     }
     run->scratch.size = 0;
     phase->describe(phase->arg, decision->task.index, &run->scratch);
@@ -113,7 +121,7 @@ static void decision_carry_out(struct phase_run *run, const struct decision *dec
         break;
     case DECISION_PARK:
         pool_order(pool, decision->worker, &(struct order){.kind = ORDER_PARK});
-        pool->links[decision->worker].phase = 0;
+        pool->links[decision->worker].has_context = false;
         break;
     case DECISION_RETIRE:
         pool_note_spare(pool, decision->worker);
@@ -250,9 +258,9 @@ static int phase_start(struct phase_run *run, struct error *err)
 static void workers_rest(struct pool *pool)
 {
     for (size_t w = 0; w < pool->engine->worker_count; w++) {
-        if (pool->links[w].phase)
+        if (pool->links[w].has_context)
             pool_order(pool, w, &(struct order){.kind = ORDER_REST});
-        pool->links[w].phase = 0;
+        pool->links[w].has_context = false;
     }
     pool_send(pool);
 }
@@ -263,7 +271,12 @@ static int phase_end(struct phase_run *run, struct error *err)
     size_t left = run->phase->task_count - pool->counts->done;
     bool was_stopped = !isinf(run->stop_time);
     progress_end(&run->progress);
-    workers_rest(pool);
+    if (run->phase->is_continued && !left) {
+        pool->kept_kind = run->phase->kind;
+        pool->kept_context = digest_bytes(run->phase->context);
+    } else {
+        workers_rest(pool);
+    }
     phase_save(run, was_stopped);
 
     if (run->failed_index != NO_FAILURE)
@@ -294,6 +307,9 @@ int pool_run(struct pool *pool, const struct phase *phase, struct error *err)
         .failed_index = NO_FAILURE,
         .err = err,
     };
+    if (phase->kind != pool->kept_kind ||
+        !digest_equal(digest_bytes(phase->context), pool->kept_context))
+        workers_rest(pool);
     TRY(phase_start(&run, err));
     phase_loop(&run);
     int result = phase_end(&run, err);

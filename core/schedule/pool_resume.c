@@ -47,9 +47,14 @@ static int entry_replay(void *arg, const struct journal_entry *entry, struct err
         scheduler_set_strikes(pool->scheduler, index, MIN(entry->strikes, most));
         return 0;
     }
+    bool has_failed = phase_result_has_failed(replay->run->phase, entry->result);
+    if (has_failed && !entry->is_from_this_run) {
+        scheduler_set_strikes(pool->scheduler, index, 0);
+        return 0;
+    }
     if (!scheduler_restore(pool->scheduler, index))
         return 0;
-    pool->status.tasks.reused++;
+    pool->status.tasks.reused += !has_failed;
     return phase_commit(replay->run, index, entry->result, err);
 }
 

@@ -11,7 +11,7 @@
 /* The master's line to one worker. */
 struct link {
     struct buffer orders; /* not yet sent */
-    uint32_t phase;       /* whose context the worker holds, or 0 */
+    bool has_context;     /* the worker holds the current phase's */
     double heard;         /* on the pool's `listened` clock */
 };
 
@@ -26,6 +26,9 @@ struct pool {
     size_t *addressed; /* the workers whose links hold orders */
     size_t addressed_count;
     struct buffer reports;
+    /* What workers hold from a continued phase. */
+    const struct task_kind *kept_kind;
+    struct digest kept_context;
 
     struct run_status status;
     struct trace trace;
@@ -70,6 +73,7 @@ struct phase_run {
 
 /* Gives up the tasks from `index` on. */
 void phase_fail(struct phase_run *run, size_t index, const struct error *failure);
+bool phase_result_has_failed(const struct phase *phase, struct bytes result);
 /* Counts a new or journalled result, and hands it to the job. */
 int phase_commit(struct phase_run *run, size_t index, struct bytes result, struct error *err);
 

@@ -6,11 +6,18 @@
 
 #include "core/base/buffer.h"
 
+/* What a task's child processes used, which its worker cannot see. */
+struct child_usage {
+    double cpu_seconds;
+    uint64_t peak_memory;
+};
+
 /* What a worker tells the tasks that it runs. */
 struct task_env {
-    uint64_t memory_bytes;   /* this task slot's share; must not change what a task writes */
-    bool many_hosts;         /* other hosts read what tasks write, and this one may be lost */
-    const atomic_bool *stop; /* set when the result is no longer wanted; long tasks poll it */
+    uint64_t memory_bytes;        /* this task slot's share; must not change what a task writes */
+    bool many_hosts;              /* other hosts read what tasks write, and this one may be lost */
+    const atomic_bool *stop;      /* set when the result is no longer wanted; long tasks poll it */
+    struct child_usage *children; /* zeroed before each task, which may fill it in for the trace */
 };
 
 struct task_kind {

@@ -8,7 +8,7 @@
 struct task_usage {
     double start, seconds; /* start is a Unix time, by the worker's clock */
     double cpu_seconds;
-    uint64_t peak_memory; /* bytes: the most that the worker's process has held so far */
+    uint64_t peak_memory; /* bytes: the most that the worker's process, or a child, has held */
 };
 
 struct trace_row {

@@ -29,6 +29,7 @@ struct slot {
     atomic_bool stop;
 
     struct task_env env;
+    struct child_usage children;
     struct context *context;
     void *state;
     struct buffer result;
@@ -91,6 +92,7 @@ static struct report task_run(struct slot *slot, const struct queued_task *task)
     double cpu_start = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
     struct error err;
+    slot->children = (struct child_usage){0};
     slot->result.size = 0;
     if (task_call(slot, task, &err) < 0) {
         report.outcome = failure_outcome(slot, &err);
@@ -102,8 +104,9 @@ static struct report task_run(struct slot *slot, const struct queued_task *task)
 
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
-    report.usage.peak_memory = (uint64_t)usage.ru_maxrss * 1024;
-    report.usage.cpu_seconds = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+    report.usage.peak_memory = MAX((uint64_t)usage.ru_maxrss * 1024, slot->children.peak_memory);
+    report.usage.cpu_seconds =
+        clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_start + slot->children.cpu_seconds;
     report.usage.seconds = clock_now() - start;
     return report;
 }
@@ -180,7 +183,8 @@ static void thread_start(struct worker *worker, struct queued_task *task)
 {
     struct slot *slot = &worker->slots[worker->thread_count];
     slot->worker = worker;
-    slot->env = (struct task_env){worker->setup.slot_memory, worker->setup.many_hosts, &slot->stop};
+    slot->env = (struct task_env){worker->setup.slot_memory, worker->setup.many_hosts, &slot->stop,
+                                  &slot->children};
     errno = pthread_create(&slot->thread, NULL, slot_main, slot);
     if (!errno) {
         worker->thread_count++;

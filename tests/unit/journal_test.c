@@ -1,8 +1,9 @@
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/memory.h"
+#include "core/base/wire.h"
 #include "core/schedule/journal.h"
 #include "tests/unit/unit.h"
 
@@ -118,6 +119,29 @@ static void keeps_interleaved_phases_and_large_results_apart(void **state)
     }
 }
 
+static int offset_check(void *arg, struct bytes result, uint64_t offset, struct error *err)
+{
+    (void)err;
+    struct fixture *fixture = arg;
+    struct wire in =
+        wire_open((struct bytes){fixture->whole.data + offset, fixture->whole.size - offset});
+    assert_true(bytes_equal(wire_get_bytes(&in), result));
+    assert_true(bytes_equal(result, result_of(fixture, fixture->seen++)));
+    return 0;
+}
+
+static void scans_up_to_a_write_in_progress_and_leaves_it(void **state)
+{
+    struct fixture *fixture = *state;
+    struct stat info;
+    plant(fixture, fixture->whole.size - 1);
+    fixture->seen = 0;
+    assert_int_equal(journal_scan(fixture->path, identity, offset_check, fixture, &fixture->err),
+                     0);
+    assert_int_equal(fixture->seen, RESULTS - 1);
+    assert_true(stat(fixture->path, &info) == 0 && (size_t)info.st_size == fixture->whole.size - 1);
+}
+
 static void refuses_a_newer_version(void **state)
 {
     struct fixture *fixture = *state;
@@ -135,6 +159,7 @@ int main(void)
         WITH_JOURNAL(goes_on_from_a_tear_at_any_byte),
         WITH_JOURNAL(trusts_nothing_from_a_damaged_byte_on),
         WITH_JOURNAL(keeps_interleaved_phases_and_large_results_apart),
+        WITH_JOURNAL(scans_up_to_a_write_in_progress_and_leaves_it),
         WITH_JOURNAL(refuses_a_newer_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,7 +24,7 @@ struct trial {
     int (*after)(size_t index, struct error *err);
 
     atomic_int runs[2 * TASKS];
-    atomic_int running, most_running, states;
+    atomic_int running, most_running, states, opens;
     int commits[TASKS];
     struct run_status status;
     struct error err;
@@ -48,6 +48,7 @@ static void *square_open(struct bytes context, const struct task_env *env, struc
     struct slot_state *state = memory_new(1, sizeof *state);
     *state = (struct slot_state){trial_in(context), env};
     state->trial->states++;
+    state->trial->opens++;
     return state;
 }
 
@@ -68,6 +69,7 @@ static int square_run(void *arg, struct bytes task, struct buffer *result, struc
     if (running > trial->most_running)
         trial->most_running = running;
     int answer = trial->before ? trial->before(trial, number, state->env, err) : 0;
+    state->env->children->cpu_seconds += 100;
     trial->running--;
     wire_put(result, number * number);
     return answer;
@@ -97,6 +99,8 @@ static int square_drive(struct pool *pool, struct bytes spec, struct error *err)
     snprintf(path, sizeof path, "%s/journal", trial->folder);
     TRY(pool_open_journal(pool, path, err));
     trial->phase.context = spec;
+    for (; trial->phase.is_continued; trial->phase.is_continued = ++trial->phase.identity.low < 20)
+        TRY(pool_run(pool, &trial->phase, err));
     return pool_run(pool, &trial->phase, err);
 }
 
@@ -158,6 +162,7 @@ static void count_row(void *arg, const struct trace_row *row)
     assert_int_equal(row->outcome, TASK_DONE);
     assert_in_range(row->worker, 0, WORKERS - 1);
     assert_true(row->usage.start > clock_unix() - 600 && row->usage.peak_memory > 0);
+    assert_in_range(row->usage.cpu_seconds, 100, 199);
     ((int *)arg)[row->index]--;
 }
 
@@ -203,6 +208,35 @@ static void reuses_identified_tasks_that_moved(void **state)
     trial->first_number = 10;
     assert_succeeds(trial);
     assert_int_equal(trial->status.tasks.reused, TASKS - 10);
+}
+
+static bool is_odd(struct bytes result)
+{
+    return result.data[0] & 1;
+}
+
+static void reuses_failed_results_within_their_run_only(void **state)
+{
+    struct trial *trial = *state;
+    trial->phase.has_failed = is_odd;
+    assert_succeeds(trial);
+    assert_succeeds(trial);
+    assert_int_equal(trial->runs[7], 1);
+    run_renew(trial);
+    assert_succeeds(trial);
+    assert_true(trial->runs[7] == 2 && trial->runs[8] == 1);
+    assert_int_equal(trial->status.tasks.failed, TASKS / 2);
+    assert_int_equal(trial->status.tasks.done, TASKS / 2);
+}
+
+static void keeps_states_across_continued_phases(void **state)
+{
+    struct trial *trial = *state;
+    trial->phase.task_count = 1;
+    trial->phase.is_continued = true;
+    assert_int_equal(attempt(trial), 0);
+    assert_int_equal(trial->runs[0], 20);
+    assert_int_equal(trial->opens, 1);
 }
 
 static int falter(struct trial *trial, size_t number, const struct task_env *env, struct error *err)
@@ -395,6 +429,8 @@ int main(void)
         TRIAL(runs_and_records_each_task_once),
         TRIAL(reuses_results_of_the_same_identity_only),
         TRIAL(reuses_identified_tasks_that_moved),
+        TRIAL(reuses_failed_results_within_their_run_only),
+        TRIAL(keeps_states_across_continued_phases),
         TRIAL(retries_a_system_error_twice),
         TRIAL(reports_the_first_failure_in_input_order),
         TRIAL(commits_nothing_after_a_commit_fails),
