@@ -11,6 +11,8 @@ enum option_id {
     OPTION_CONFIG,
     OPTION_TABLE,
     OPTION_JSON,
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
 
     OPTION_DRY_RUN,
     OPTION_FORCE,

@@ -1,0 +1,268 @@
+#include "core/write/printer.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include "core/write/escape.h"
+#include "core/write/outlet.h"
+#include "core/write/parquet.h"
+
+/* A table's widths come from this many rows, and no value widens its column past the limit. */
+enum { MEASURED_ROWS = 1000, WIDTH_LIMIT = 60 };
+
+struct printer {
+    enum print_format format;
+    struct schema schema;
+    const bool *holds_json;
+    struct outlet outlet;
+    uint64_t rows;
+    struct buffer cell, shown;
+    size_t *widths;
+    struct parquet_encoder *encoder;
+    struct parquet_footer *footer;
+};
+
+static const char *const format_names[] = {
+    [PRINT_TABLE] = "table", [PRINT_CSV] = "csv", [PRINT_RAW_CSV] = "raw-csv",
+    [PRINT_JSON] = "json",   [PRINT_XML] = "xml", [PRINT_PARQUET] = "parquet"};
+
+int print_target_choose(struct print_target *target, const char *format, const char *path,
+                        struct error *err)
+{
+    const char *dot = path ? strrchr(path_name(path), '.') : NULL;
+    const char *name = format ? format : dot ? dot + 1 : "";
+    size_t found = 0;
+    while (found < COUNT_OF(format_names) && strcasecmp(name, format_names[found]) != 0)
+        found++;
+    if (found == COUNT_OF(format_names) && format) {
+        error_set(err, ERROR_USAGE, "there is no format %s", quoted_text(bytes_of(format)).text);
+        return error_hint(err, "choose table, csv, raw-csv, json, xml or parquet");
+    }
+    *target = (struct print_target){found < COUNT_OF(format_names) ? found : PRINT_TABLE, path};
+    if (target->format == PRINT_PARQUET && !path && isatty(STDOUT_FILENO)) {
+        error_set(err, ERROR_USAGE, "Parquet cannot be shown on a terminal");
+        return error_hint(err, "name a file with --output");
+    }
+    return 0;
+}
+
+static void put(struct printer *printer, const char *text)
+{
+    buffer_append(&printer->outlet.pending, text, strlen(text));
+}
+
+/* Valid until the next call. */
+static struct bytes cell_text(struct printer *printer, const struct column *column, size_t row)
+{
+    if (column->type.id == TYPE_STRING)
+        return column_text(column, row);
+    printer->cell.size = 0;
+    if (column->type.id == TYPE_BINARY) {
+        struct bytes bytes = column_text(column, row);
+        for (size_t i = 0; i < bytes.size; i++)
+            buffer_format(&printer->cell, "%02x", (unsigned char)bytes.data[i]);
+    } else {
+        column_format(column, row, &printer->cell);
+    }
+    return buffer_bytes(&printer->cell);
+}
+
+/* Leaves the text in `shown`, and returns how many characters that has. */
+static size_t table_show(struct printer *printer, struct bytes text)
+{
+    printer->shown.size = 0;
+    escape_terminal(&printer->shown, text);
+    size_t width = 0;
+    for (size_t i = 0; i < printer->shown.size; i++)
+        width += (printer->shown.data[i] & 0xc0) != 0x80;
+    return width;
+}
+
+static struct bytes table_text(struct printer *printer, const struct column *column, size_t row)
+{
+    return column->valid[row] ? cell_text(printer, column, row) : bytes_of("NULL");
+}
+
+static void table_fill(struct printer *printer, char byte, size_t count)
+{
+    memset(buffer_reserve(&printer->outlet.pending, count), byte, count);
+    printer->outlet.pending.size += count;
+}
+
+static void table_cell(struct printer *printer, size_t at, struct bytes text)
+{
+    struct type type = printer->schema.fields[at].type;
+    bool is_number =
+        (type.id >= TYPE_INTEGER && type.id <= TYPE_DECIMAL) || type.id == TYPE_UBIGINT;
+    size_t width = table_show(printer, text);
+    size_t room = printer->widths[at] - MIN(width, printer->widths[at]);
+    table_fill(printer, ' ', (at ? 2 : 0) + (is_number ? room : 0));
+    buffer_append(&printer->outlet.pending, printer->shown.data, printer->shown.size);
+    if (!is_number && at + 1 < printer->schema.count)
+        table_fill(printer, ' ', room);
+}
+
+/* `batch` is NULL if there are no rows. */
+static void table_begin(struct printer *printer, const struct batch *batch)
+{
+    struct schema schema = printer->schema;
+    printer->widths = memory_new(schema.count, sizeof *printer->widths);
+    for (size_t at = 0; at < schema.count; at++) {
+        struct bytes name = bytes_of(schema.fields[at].name);
+        size_t widest = table_show(printer, name);
+        for (size_t row = 0; batch && row < MIN(batch->rows, MEASURED_ROWS); row++) {
+            size_t width = table_show(printer, table_text(printer, &batch->columns[at], row));
+            widest = MAX(widest, MIN(width, WIDTH_LIMIT));
+        }
+        printer->widths[at] = widest;
+        table_cell(printer, at, name);
+    }
+    put(printer, "\n");
+    for (size_t at = 0; at < schema.count; at++) {
+        put(printer, at ? "  " : "");
+        table_fill(printer, '-', printer->widths[at]);
+    }
+    put(printer, "\n");
+}
+
+static void table_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    for (size_t at = 0; at < printer->schema.count; at++)
+        table_cell(printer, at, table_text(printer, &batch->columns[at], row));
+    put(printer, "\n");
+}
+
+static void csv_begin(struct printer *printer, const struct batch *batch)
+{
+    (void)batch;
+    for (size_t at = 0; at < printer->schema.count; at++) {
+        put(printer, at ? "," : "");
+        escape_csv(&printer->outlet.pending, bytes_of(printer->schema.fields[at].name),
+                   printer->format == PRINT_CSV);
+    }
+    put(printer, "\n");
+}
+
+static void csv_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    for (size_t at = 0; at < printer->schema.count; at++) {
+        const struct column *column = &batch->columns[at];
+        put(printer, at ? "," : "");
+        if (column->valid[row])
+            escape_csv(&printer->outlet.pending, cell_text(printer, column, row),
+                       printer->format == PRINT_CSV && column->type.id == TYPE_STRING);
+    }
+    put(printer, "\n");
+}
+
+static void json_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    struct buffer *out = &printer->outlet.pending;
+    put(printer, printer->rows ? ",\n{" : "\n{");
+    for (size_t at = 0; at < printer->schema.count; at++) {
+        const struct column *column = &batch->columns[at];
+        put(printer, at ? ", " : "");
+        escape_json(out, bytes_of(printer->schema.fields[at].name));
+        put(printer, ": ");
+        struct bytes text = column->valid[row] ? cell_text(printer, column, row) : bytes_of("null");
+        if (!column->valid[row] || (printer->holds_json && printer->holds_json[at]))
+            buffer_append(out, text.data, text.size);
+        else
+            escape_json_value(out, column->type, text);
+    }
+    put(printer, "}");
+}
+
+static void xml_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    put(printer, "<row>");
+    for (size_t at = 0; at < printer->schema.count; at++) {
+        const struct column *column = &batch->columns[at];
+        put(printer, "<field name=\"");
+        escape_xml(&printer->outlet.pending, bytes_of(printer->schema.fields[at].name));
+        put(printer, column->valid[row] ? "\">" : "\" null=\"true\">");
+        if (column->valid[row])
+            escape_xml(&printer->outlet.pending, cell_text(printer, column, row));
+        put(printer, "</field>");
+    }
+    put(printer, "</row>\n");
+}
+
+static const struct {
+    const char *opening, *closing;
+    void (*begin)(struct printer *printer, const struct batch *batch);
+    void (*row)(struct printer *printer, const struct batch *batch, size_t row);
+} formats[] = {
+    [PRINT_TABLE] = {"", "", table_begin, table_row},
+    [PRINT_CSV] = {"", "", csv_begin, csv_row},
+    [PRINT_RAW_CSV] = {"", "", csv_begin, csv_row},
+    [PRINT_JSON] = {"[", "\n]\n", NULL, json_row},
+    [PRINT_XML] = {"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<rows>\n", "</rows>\n", NULL,
+                   xml_row},
+    [PRINT_PARQUET] = {PARQUET_MAGIC, "", NULL, NULL},
+};
+
+struct printer *printer_create(struct print_target target, struct schema schema,
+                               const bool *holds_json, struct error *err)
+{
+    struct printer *printer = memory_new(1, sizeof *printer);
+    *printer = (struct printer){target.format, schema, .holds_json = holds_json};
+    if (outlet_open(&printer->outlet, target.path, err) < 0) {
+        printer_destroy(printer);
+        return NULL;
+    }
+    if (target.format == PRINT_PARQUET) {
+        printer->encoder = parquet_encoder_create(schema, CODEC_SNAPPY);
+        printer->footer = parquet_footer_create(schema);
+    }
+    put(printer, formats[target.format].opening);
+    return printer;
+}
+
+static int group_add(struct printer *printer, const struct batch *batch, struct error *err)
+{
+    struct parquet_group group;
+    TRY(parquet_encode(printer->encoder, batch, (struct selection){.count = batch->rows}, &group,
+                       err));
+    TRY(parquet_footer_add(printer->footer, group.metadata, err));
+    TRY(outlet_flush(&printer->outlet, err));
+    return file_write(&printer->outlet.file, group.data, err);
+}
+
+int printer_add(struct printer *printer, const struct batch *batch, struct error *err)
+{
+    if (!batch->rows)
+        return 0;
+    if (printer->encoder)
+        return group_add(printer, batch, err);
+    if (!printer->rows && formats[printer->format].begin)
+        formats[printer->format].begin(printer, batch);
+    for (size_t row = 0; row < batch->rows; row++, printer->rows++) {
+        formats[printer->format].row(printer, batch, row);
+        TRY(outlet_drain(&printer->outlet, err));
+    }
+    return 0;
+}
+
+int printer_finish(struct printer *printer, struct error *err)
+{
+    if (!printer->rows && formats[printer->format].begin)
+        formats[printer->format].begin(printer, NULL);
+    if (printer->footer)
+        parquet_footer_finish(printer->footer, &printer->outlet.pending);
+    put(printer, formats[printer->format].closing);
+    return outlet_finish(&printer->outlet, err);
+}
+
+void printer_destroy(struct printer *printer)
+{
+    if (!printer)
+        return;
+    outlet_close(&printer->outlet);
+    parquet_encoder_destroy(printer->encoder);
+    parquet_footer_destroy(printer->footer);
+    buffer_release(&printer->cell);
+    buffer_release(&printer->shown);
+    free(printer->widths);
+    free(printer);
+}
