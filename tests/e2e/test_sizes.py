@@ -2,15 +2,16 @@
 
 import random
 import shutil
+import signal
 from itertools import groupby
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from visits import faults
 
 MIB = 1 << 20
 
@@ -209,21 +210,52 @@ def test_appended_rows_continue_salt_and_part_numbers(project):
     assert_rows_in_order(project, pa.concat_tables([first, second]))
 
 
+def interrupted_run(project, rows, **fault):
+    """Returns the digests of a whole run, and leaves a second one killed at the fault."""
+    prepare(project, rows, target_file_size_mb=0.1, split_size_mb=0.25)
+    project.run("run")
+    expected = project.digests("t")
+    shutil.rmtree(project.root / "data")
+    shutil.rmtree(project.root / "manifest")
+    fault = faults(project, kind="kill", calls="write", **fault)
+    project.run("run", "--workers", 1, env=fault, code=-signal.SIGKILL)
+    return expected
+
+
+@pytest.mark.parametrize("partitions", [1, 20], ids=["row_groups", "plain_shares"])
+def test_a_flipped_bit_in_staging_never_reaches_the_table(project, partitions):
+    expected = interrupted_run(project, make_rows(uniform(30_000, partitions)), at=5, path=".rows")
+    for path in project.root.glob("data/temp/**/*.rows"):
+        if content := bytearray(path.read_bytes()):
+            content[len(content) // 2] ^= 1
+            path.write_bytes(content)
+    assert "is damaged" in project.run("run").stderr
+    assert project.digests("t") == expected
+
+
+def test_a_finished_file_that_is_gone_is_written_again_from_staging(project):
+    expected = interrupted_run(project, make_rows(uniform(30_000, 3)), at=1, path="current.next")
+    next(project.root.glob("data/**/*.parquet")).unlink()
+    assert "starting the table over" not in project.run("run").stderr
+    assert project.digests("t") == expected
+
+
 @pytest.mark.slow
 def test_five_gigabytes_into_ten_thousand_partitions(project):
-    per_file = 2_000_000
-    count = 0
-    prepare(project, make_rows([0]).slice(0, 0))
-    while sum(path.stat().st_size for path in project.root.glob("raw/*")) < 5e9:
-        rows = make_rows(uniform(per_file, 10_000), first_id=count)
-        pyarrow.csv.write_csv(rows, project.write(f"raw/b{count:010}.csv", ""))
-        count += per_file
+    rows = make_rows(uniform(1_500_000, 10_000))
+    prepare(project, rows, table={"naming_pattern": r"a(?P<copy>\d*)\.csv"})
+    original = project.root / "raw/a.csv"
+    copies = 5 * 10**9 // original.stat().st_size + 1
+    for copy in range(1, copies):
+        original.with_name(f"a{copy:03}.csv").hardlink_to(original)
     project.launcher = ["prlimit", "--nofile=256", f"--data={10**9}"]
     project.run("run", "--workers", 2, timeout=900)
-    shutil.rmtree(project.root / "raw")
-    assert len(project.files("t")) == 10_000
-    files = str(project.table_dir("t") / "*" / "*.parquet")
-    totals = duckdb.execute("SELECT count(*), sum(id) FROM read_parquet(?)", [files]).fetchone()
-    assert totals == (count, count * (count - 1) // 2)
-    for path in project.files("t")[::100]:
-        assert (np.diff(pq.read_table(path, columns=["id"])["id"]) > 0).all()
+    files = project.files("t")
+    assert len(files) == 10_000
+    assert sum(row_counts(files)) == copies * len(rows)
+    for path in files[::500]:
+        ids = rows.filter(pc.field("key") == path.parent.name.removeprefix("key="))["id"]
+        found = pq.ParquetFile(path).read().to_pydict()
+        assert found["id"] == ids.to_pylist() * copies
+        assert found["copy"] == sorted(found["copy"], key=lambda copy: copy or "")
+    shutil.rmtree(project.root / "data")
