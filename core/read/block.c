@@ -107,7 +107,7 @@ static ssize_t sort_records(struct reader *reader, struct view view, struct erro
     struct record record = {0};
     for (size_t i = 0; i < scan->record_count && record.next < left; i++) {
         record = scan_record(scan, i, record);
-        int verdict = reader->format->judge(reader, record, err);
+        int verdict = reader->format->judge(reader, &record, err);
         uint64_t fault_line = 0;
         if (invalid < record.end) {
             if (verdict == VERDICT_ROW || verdict == VERDICT_BAD) {

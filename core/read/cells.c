@@ -161,6 +161,18 @@ void cells_trimmed_at(const char *text, const uint32_t *starts, struct cell plac
     }
 }
 
+void cells_unquote(const char *text, char quote, size_t rows, struct cell *cells)
+{
+    /* As one word, a cell moves its start and shrinks its size in one addition. */
+    const uint64_t inward = 1 - (2ULL << 32);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t cell = word_load((const char *)&cells[row]);
+        cell += inward * (text[(uint32_t)cell] == quote);
+        memcpy(&cells[row], &cell, sizeof cell);
+    }
+}
+
 size_t copy_unescaped(struct bytes text, char quote, char *out)
 {
     size_t in = 0, size = IF_AVX2(unescape_avx2(text, quote, out, &in));

@@ -13,6 +13,8 @@ void cells_at(const uint32_t *starts, struct cell place, size_t rows, struct cel
 void cells_trimmed_at(const char *text, const uint32_t *starts, struct cell place, size_t rows,
                       struct cell *cells, uint8_t *present);
 
+/* Takes the first and last byte off each cell that starts with `quote`. */
+void cells_unquote(const char *text, char quote, size_t rows, struct cell *cells);
 /* Copies padded text with each doubled quote made single, and returns the new size. It may write
  * TEXT_PADDING bytes more than the text has. */
 size_t copy_unescaped(struct bytes text, char quote, char *out);

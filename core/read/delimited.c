@@ -95,21 +95,24 @@ static int width_error(const struct reader *reader, struct record record, struct
                            "header or delimiter was mistaken, set read_options.skip or delim");
 }
 
-static int delimited_judge(const struct reader *reader, struct record record, struct error *err)
+static int delimited_judge(const struct reader *reader, const struct record *record,
+                           struct error *err)
 {
     const struct scan *scan = &reader->scan;
     const struct dialect *dialect = &reader->dialect;
-    char first = scan->text[record.start];
-    if (((uint8_t)first <= ' ' || first == scan->syntax.delimiter) && record_is_blank(scan, record))
+    char first = scan->text[record->start];
+    if (((uint8_t)first <= ' ' || first == scan->syntax.delimiter) &&
+        record_is_blank(scan, *record))
         return SKIP_BLANK;
-    if (scan->strays.count > 0 && record_has_stray(scan, record)) {
+    if (scan->strays.count > 0 && record_has_stray(scan, *record)) {
         stray_error(err);
         return VERDICT_BAD_QUOTES;
     }
-    if (record.fields == dialect->fields &&
-        (record.fields == dialect->columns || record_used_fields(scan, record) <= dialect->columns))
+    if (record->fields == dialect->fields &&
+        (record->fields == dialect->columns ||
+         record_used_fields(scan, *record) <= dialect->columns))
         return VERDICT_ROW;
-    width_error(reader, record, err);
+    width_error(reader, *record, err);
     return VERDICT_BAD;
 }
 
@@ -145,15 +148,6 @@ static void first_cells(const struct reader *reader, struct cell *restrict cells
     }
 }
 
-static void take_off_quotes(const struct reader *reader, struct cell *restrict cells)
-{
-    const struct scan *scan = &reader->scan;
-    for (size_t row = 0; row < reader->rows; row++) {
-        uint32_t quoted = scan->text[cells[row].start] == scan->syntax.quote;
-        cells[row] = (struct cell){cells[row].start + quoted, cells[row].size - 2 * quoted};
-    }
-}
-
 static void delimited_column(struct reader *reader, size_t column, struct cell *cells,
                              uint8_t *present)
 {
@@ -163,7 +157,7 @@ static void delimited_column(struct reader *reader, size_t column, struct cell *
     else
         cells_between(scan->ends.items + column, reader->firsts, reader->rows, cells, present);
     if (scan->has_quotes)
-        take_off_quotes(reader, cells);
+        cells_unquote(scan->text, scan->syntax.quote, reader->rows, cells);
 
     for (uint32_t i = reader->chore_lists.items[column]; i; i = reader->chores[i - 1].next) {
         uint32_t row = reader->chores[i - 1].row;

@@ -97,26 +97,27 @@ void transcoder_reset(struct transcoder *transcoder)
     transcoder->left = 0;
 }
 
-ssize_t transcoder_read(struct transcoder *self, struct source *source, char *data, size_t size,
-                        bool *invalid, struct error *err)
+ssize_t transcoder_read(struct transcoder *transcoder, struct source *source, char *data,
+                        size_t size, bool *invalid, struct error *err)
 {
     for (size_t room = size;;) {
-        size_t status = iconv(self->iconv, &self->next, &self->left, &data, &room);
+        size_t status =
+            iconv(transcoder->iconv, &transcoder->next, &transcoder->left, &data, &room);
         if (room < size)
             return (ssize_t)(size - room);
         if (status == (size_t)-1 && errno != EINVAL)
             break;
-        self->next = memmove(self->chunk, self->next, self->left);
-        ssize_t got =
-            source_read(source, self->chunk + self->left, sizeof self->chunk - self->left, err);
-        if (got <= 0 && (got < 0 || self->left == 0))
+        transcoder->next = memmove(transcoder->chunk, transcoder->next, transcoder->left);
+        ssize_t got = source_read(source, transcoder->chunk + transcoder->left,
+                                  sizeof transcoder->chunk - transcoder->left, err);
+        if (got <= 0 && (got < 0 || transcoder->left == 0))
             return got;
         if (got == 0)
             break;
-        self->left += (size_t)got;
+        transcoder->left += (size_t)got;
     }
     *invalid = true;
-    return encoding_error(err, self->encoding, *self->next);
+    return encoding_error(err, transcoder->encoding, *transcoder->next);
 }
 
 int encoding_error(struct error *err, const char *encoding, char byte)

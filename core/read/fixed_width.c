@@ -69,11 +69,11 @@ static int judge_characters(const struct reader *reader, struct bytes line, stru
     return VERDICT_ROW;
 }
 
-static int fixed_judge(const struct reader *reader, struct record record, struct error *err)
+static int fixed_judge(const struct reader *reader, const struct record *record, struct error *err)
 {
     const struct fixed_spec *spec = &reader->table->fixed;
-    struct bytes line = record_text(&reader->scan, record);
-    if (record_is_blank(&reader->scan, record))
+    struct bytes line = record_text(&reader->scan, *record);
+    if (record_is_blank(&reader->scan, *record))
         return SKIP_BLANK;
     if (line.size < spec->min_line_length)
         return SKIP_SHORT;

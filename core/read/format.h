@@ -50,7 +50,7 @@ struct text_format {
      * `delimiter` is that of a sep= line, or 0. */
     int (*start)(struct reader *reader, char delimiter, struct error *err);
     /* Returns a verdict. For a bad one, it also fills `err`. */
-    int (*judge)(const struct reader *reader, struct record record, struct error *err);
+    int (*judge)(const struct reader *reader, const struct record *record, struct error *err);
     /* Called once the block's rows are known. Returns the most bytes of cells to be copied. */
     size_t (*finish_block)(struct reader *reader);
     void (*column)(struct reader *reader, size_t column, struct cell *cells, uint8_t *present);

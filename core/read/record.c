@@ -5,23 +5,6 @@
 
 enum { DOS_END_OF_FILE = 0x1a };
 
-struct bytes blanks_trim(struct bytes text)
-{
-    for (; text.size > 0 && is_blank(text.data[0]); text.size--)
-        text.data++;
-    while (text.size > 0 && is_blank(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
-struct bytes record_field(const struct scan *scan, struct record record, size_t field)
-{
-    const uint32_t *end = scan->ends.items + record.first + field;
-    uint32_t start = field == 0 ? record.start : end[-1] + 1;
-    struct bytes text = {scan->text + start, *end - start};
-    return scan->syntax.trim ? blanks_trim(text) : text;
-}
-
 size_t record_used_fields(const struct scan *scan, struct record record)
 {
     size_t used = record.fields;

@@ -28,9 +28,24 @@ static inline struct bytes record_text(const struct scan *scan, struct record re
     return (struct bytes){scan->text + record.start, record.end - record.start};
 }
 
-struct bytes blanks_trim(struct bytes text);
+static inline struct bytes blanks_trim(struct bytes text)
+{
+    for (; text.size > 0 && is_blank(text.data[0]); text.size--)
+        text.data++;
+    while (text.size > 0 && is_blank(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
 /* A field as it stands, less the blanks around it if the syntax trims. */
-struct bytes record_field(const struct scan *scan, struct record record, size_t field);
+static inline struct bytes record_field(const struct scan *scan, struct record record, size_t field)
+{
+    const uint32_t *end = scan->ends.items + record.first + field;
+    uint32_t start = field == 0 ? record.start : end[-1] + 1;
+    struct bytes text = {scan->text + start, *end - start};
+    return scan->syntax.trim ? blanks_trim(text) : text;
+}
+
 /* The number of fields up to the last that is not empty. */
 size_t record_used_fields(const struct scan *scan, struct record record);
 /* Whether it holds nothing but delimiters and blanks. */

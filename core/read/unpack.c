@@ -27,11 +27,13 @@ struct unpacker {
 static la_ssize_t feed(struct archive *archive, void *arg, const void **data)
 {
     (void)archive;
-    struct unpacker *self = arg;
-    size_t size = self->in_header && self->file ? HEADER_CHUNK_BYTES : sizeof self->chunk;
-    ssize_t got = self->input->read(self->input, self->chunk, size, &self->input_error);
-    self->fed += MAX(got, 0);
-    *data = self->chunk;
+    struct unpacker *unpacker = arg;
+    size_t size =
+        unpacker->in_header && unpacker->file ? HEADER_CHUNK_BYTES : sizeof unpacker->chunk;
+    ssize_t got =
+        unpacker->input->read(unpacker->input, unpacker->chunk, size, &unpacker->input_error);
+    unpacker->fed += MAX(got, 0);
+    *data = unpacker->chunk;
     return got;
 }
 
@@ -51,99 +53,100 @@ static la_int64_t skip(struct archive *archive, void *arg, la_int64_t count)
     return seek(archive, arg, count, SEEK_CUR) < 0 ? 0 : count;
 }
 
-static int fail(struct unpacker *self, struct error *err)
+static int fail(struct unpacker *unpacker, struct error *err)
 {
-    if (self->input_error.kind != ERROR_NONE) {
-        *err = self->input_error;
+    if (unpacker->input_error.kind != ERROR_NONE) {
+        *err = unpacker->input_error;
         return -1;
     }
-    const char *cause = archive_error_string(self->archive);
-    return stream_damaged(err, self->format, cause ? cause : "it is truncated");
+    const char *cause = archive_error_string(unpacker->archive);
+    return stream_damaged(err, unpacker->format, cause ? cause : "it is truncated");
 }
 
 /* Returns 1, or 0 at the end. */
-static int read_header(struct unpacker *self, struct archive_entry **header, struct error *err)
+static int read_header(struct unpacker *unpacker, struct archive_entry **header, struct error *err)
 {
-    self->in_header = true;
-    int status = self->opened ? ARCHIVE_OK : archive_read_open1(self->archive);
-    self->opened = true;
+    unpacker->in_header = true;
+    int status = unpacker->opened ? ARCHIVE_OK : archive_read_open1(unpacker->archive);
+    unpacker->opened = true;
     if (status == ARCHIVE_OK)
-        status = archive_read_next_header(self->archive, header);
-    self->in_header = false;
+        status = archive_read_next_header(unpacker->archive, header);
+    unpacker->in_header = false;
     bool sound = status == ARCHIVE_OK || status == ARCHIVE_WARN || status == ARCHIVE_EOF;
-    if (!sound || self->input_error.kind != ERROR_NONE)
-        return fail(self, err);
+    if (!sound || unpacker->input_error.kind != ERROR_NONE)
+        return fail(unpacker, err);
     return status != ARCHIVE_EOF;
 }
 
 static ssize_t entry_read(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct unpacker *self = (struct unpacker *)stream;
-    ssize_t got = archive_read_data(self->archive, data, size);
-    return got < 0 ? fail(self, err) : got;
+    struct unpacker *unpacker = (struct unpacker *)stream;
+    ssize_t got = archive_read_data(unpacker->archive, data, size);
+    return got < 0 ? fail(unpacker, err) : got;
 }
 
-static struct unpacker *create(struct stream *input, struct file_stream *file, const char *format)
+static struct unpacker *create(struct stream *input, struct file_stream *file)
 {
-    struct unpacker *self = memory_new(1, sizeof *self);
-    self->stream.read = entry_read;
-    self->archive = archive_read_new();
-    self->format = format;
-    self->input = input;
-    self->file = file;
-    archive_read_set_callback_data(self->archive, self);
-    archive_read_set_read_callback(self->archive, feed);
+    struct unpacker *unpacker = memory_new(1, sizeof *unpacker);
+    unpacker->stream.read = entry_read;
+    unpacker->archive = archive_read_new();
+    unpacker->input = input;
+    unpacker->file = file;
+    archive_read_set_callback_data(unpacker->archive, unpacker);
+    archive_read_set_read_callback(unpacker->archive, feed);
     if (file) {
-        archive_read_set_seek_callback(self->archive, seek);
-        archive_read_set_skip_callback(self->archive, skip);
+        archive_read_set_seek_callback(unpacker->archive, seek);
+        archive_read_set_skip_callback(unpacker->archive, skip);
     }
-    return self;
+    return unpacker;
 }
 
 struct unpacker *unpacker_create(enum container container, struct stream *input,
                                  struct file_stream *file)
 {
-    struct unpacker *self = create(input, file, container == CONTAINER_ZIP ? "zip" : "tar");
-    self->container = container;
-    self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    struct unpacker *unpacker = create(input, file);
+    unpacker->format = container == CONTAINER_ZIP ? "zip" : "tar";
+    unpacker->container = container;
+    unpacker->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     if (container == CONTAINER_ZIP) {
-        archive_read_support_format_zip_seekable(self->archive);
+        archive_read_support_format_zip_seekable(unpacker->archive);
     } else {
-        archive_read_support_format_tar(self->archive);
-        archive_read_set_format_option(self->archive, "tar", "read_concatenated_archives", "1");
+        archive_read_support_format_tar(unpacker->archive);
+        archive_read_set_format_option(unpacker->archive, "tar", "read_concatenated_archives", "1");
     }
-    return self;
+    return unpacker;
 }
 
-void unpacker_destroy(struct unpacker *self)
+void unpacker_destroy(struct unpacker *unpacker)
 {
-    if (!self)
+    if (!unpacker)
         return;
-    archive_read_free(self->archive);
-    if (self->utf8)
-        freelocale(self->utf8);
-    free(self);
+    archive_read_free(unpacker->archive);
+    if (unpacker->utf8)
+        freelocale(unpacker->utf8);
+    free(unpacker);
 }
 
 /* libarchive takes a tar that was cut between two members for whole. */
-static int finish_archive(struct unpacker *self, struct error *err)
+static int finish_archive(struct unpacker *unpacker, struct error *err)
 {
-    self->ended = true;
-    if (self->container != CONTAINER_TAR)
+    unpacker->ended = true;
+    if (unpacker->container != CONTAINER_TAR)
         return 0;
-    if (archive_filter_bytes(self->archive, 0) - archive_read_header_position(self->archive) <
+    if (archive_filter_bytes(unpacker->archive, 0) -
+            archive_read_header_position(unpacker->archive) <
         TAR_BLOCK_BYTES)
-        return stream_damaged(err, self->format, "it is truncated");
-    return stream_drain(self->input, err);
+        return stream_damaged(err, unpacker->format, "it is truncated");
+    return stream_drain(unpacker->input, err);
 }
 
-static int next_entry(struct unpacker *self, struct packed_entry *entry, struct error *err)
+static int next_entry(struct unpacker *unpacker, struct packed_entry *entry, struct error *err)
 {
     struct archive_entry *header = NULL;
     do {
-        int found = read_header(self, &header, err);
+        int found = read_header(unpacker, &header, err);
         if (found <= 0)
-            return found < 0 ? -1 : finish_archive(self, err);
+            return found < 0 ? -1 : finish_archive(unpacker, err);
     } while (archive_entry_filetype(header) == AE_IFDIR);
     *entry = (struct packed_entry){
         .name = archive_entry_pathname(header),
@@ -151,59 +154,60 @@ static int next_entry(struct unpacker *self, struct packed_entry *entry, struct 
         .link = archive_entry_hardlink(header) || archive_entry_symlink(header),
         .encrypted = archive_entry_is_encrypted(header),
     };
-    return entry->name ? 1 : stream_damaged(err, self->format, "a member's name is unreadable");
+    return entry->name ? 1 : stream_damaged(err, unpacker->format, "a member's name is unreadable");
 }
 
-int unpacker_next(struct unpacker *self, struct packed_entry *entry, struct error *err)
+int unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, struct error *err)
 {
-    if (self->ended)
+    if (unpacker->ended)
         return 0;
-    locale_t before = uselocale(self->utf8);
-    int result = next_entry(self, entry, err);
+    locale_t before = uselocale(unpacker->utf8);
+    int result = next_entry(unpacker, entry, err);
     uselocale(before);
     return result;
 }
 
-struct stream *unpacker_open(struct unpacker *self, const struct packed_entry *entry)
+struct stream *unpacker_open(struct unpacker *unpacker, const struct packed_entry *entry)
 {
-    const char *method = self->container == CONTAINER_ZIP ? archive_format_name(self->archive) : "";
+    const char *method =
+        unpacker->container == CONTAINER_ZIP ? archive_format_name(unpacker->archive) : "";
     if (strstr(method, "(deflation-64"))
-        return deflate64_stream_create(self->file->file, entry->name, entry->size);
+        return deflate64_stream_create(unpacker->file->file, entry->name, entry->size);
     if (!strstr(method, "(deflation)") || entry->size == 0)
-        return &self->stream;
-    struct file_stream rest = *self->file;
-    rest.offset = (uint64_t)archive_filter_bytes(self->archive, 0);
+        return &unpacker->stream;
+    struct file_stream rest = *unpacker->file;
+    rest.offset = (uint64_t)archive_filter_bytes(unpacker->archive, 0);
     return zip_member_stream_create(rest, entry->size);
 }
 
 /* libarchive stops without a word at bytes that do not start another compressed stream. */
-static int finish_decoding(struct unpacker *self, struct error *err)
+static int finish_decoding(struct unpacker *unpacker, struct error *err)
 {
     const void *rest;
-    self->ended = true;
-    if (feed(self->archive, self, &rest) < 0)
-        return fail(self, err);
-    if (archive_filter_bytes(self->archive, -1) != self->fed)
-        return stream_damaged(err, self->format, "other bytes follow its end");
+    unpacker->ended = true;
+    if (feed(unpacker->archive, unpacker, &rest) < 0)
+        return fail(unpacker, err);
+    if (archive_filter_bytes(unpacker->archive, -1) != unpacker->fed)
+        return stream_damaged(err, unpacker->format, "other bytes follow its end");
     return 0;
 }
 
 static ssize_t decoded_read(struct stream *stream, void *data, size_t size, struct error *err)
 {
-    struct unpacker *self = (struct unpacker *)stream;
-    if (!self->opened) {
+    struct unpacker *unpacker = (struct unpacker *)stream;
+    if (!unpacker->opened) {
         struct archive_entry *header;
-        int found = read_header(self, &header, err);
+        int found = read_header(unpacker, &header, err);
         TRY(found);
-        if (archive_filter_code(self->archive, 0) == ARCHIVE_FILTER_NONE)
-            return stream_damaged(err, self->format, "its header is not valid");
+        if (archive_filter_code(unpacker->archive, 0) == ARCHIVE_FILTER_NONE)
+            return stream_damaged(err, unpacker->format, "its header is not valid");
         if (!found)
-            return finish_decoding(self, err);
+            return finish_decoding(unpacker, err);
     }
-    if (self->ended)
+    if (unpacker->ended)
         return 0;
     ssize_t got = entry_read(stream, data, size, err);
-    return got == 0 ? finish_decoding(self, err) : got;
+    return got == 0 ? finish_decoding(unpacker, err) : got;
 }
 
 static void decoded_destroy(struct stream *stream)
@@ -213,18 +217,19 @@ static void decoded_destroy(struct stream *stream)
 
 struct stream *unpack_stream_create(struct stream *input, enum compression compression)
 {
-    static const struct {
-        const char *name;
-        int (*support)(struct archive *archive);
-    } filters[] = {
-        [COMPRESSION_ZSTD] = {"zstd", archive_read_support_filter_zstd},
-        [COMPRESSION_BZIP2] = {"bzip2", archive_read_support_filter_bzip2},
-        [COMPRESSION_XZ] = {"xz", archive_read_support_filter_xz},
-    };
-    struct unpacker *self = create(input, NULL, filters[compression].name);
-    self->stream = (struct stream){decoded_read, decoded_destroy};
-    filters[compression].support(self->archive);
-    archive_read_support_format_raw(self->archive);
-    archive_read_support_format_empty(self->archive);
-    return &self->stream;
+    struct unpacker *unpacker = create(input, NULL);
+    unpacker->stream = (struct stream){decoded_read, decoded_destroy};
+    if (compression == COMPRESSION_ZSTD) {
+        unpacker->format = "zstd";
+        archive_read_support_filter_zstd(unpacker->archive);
+    } else if (compression == COMPRESSION_BZIP2) {
+        unpacker->format = "bzip2";
+        archive_read_support_filter_bzip2(unpacker->archive);
+    } else {
+        unpacker->format = "xz";
+        archive_read_support_filter_xz(unpacker->archive);
+    }
+    archive_read_support_format_raw(unpacker->archive);
+    archive_read_support_format_empty(unpacker->archive);
+    return &unpacker->stream;
 }
