@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/ingest/store/lock.h"
+#include "core/base/lock.h"
 #include "core/ingest/store/manifest.h"
 
 struct store {

@@ -1,4 +1,4 @@
-#include "core/ingest/store/lock.h"
+#include "core/base/lock.h"
 
 #include <dirent.h>
 #include <errno.h>
