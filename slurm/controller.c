@@ -265,7 +265,8 @@ int controller_cancel(uint32_t id, struct error *err)
 int controller_requeue(uint32_t id, struct error *err)
 {
     if (!controller_has_helper())
-        return program_tell((const char *[]){"scontrol", "requeue", number_text(id).text, NULL}, err);
+        return program_tell((const char *[]){"scontrol", "requeue", number_text(id).text, NULL},
+                            err);
     return helper_tell((const char *[]){"", "requeue", number_text(id).text, NULL}, err);
 }
 

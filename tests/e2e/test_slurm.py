@@ -121,6 +121,15 @@ def test_requests_are_checked_against_the_partition(cluster, project):
     assert cluster.run("squeue", "-h", "-o", "%i") == job
 
 
+@pytest.mark.parametrize("launcher", [["srun"], ["mpirun"]], ids=["srun", "mpirun"])
+def test_launchers_in_an_interactive_allocation(cluster, project, launcher):
+    write_visits(cluster.enter(project), rows=100, slurm={"launcher": launcher})
+    project.launcher += ["salloc", "--nodes=2", "--ntasks-per-node=2"]
+    project.run("run", "--engine=mpi")
+    assert status_of(cluster.enter(project))["workers"]["allocated"] == 4
+    assert len(project.rows("visits")) == 100
+
+
 def test_a_build_without_libslurm(cluster, project, tmp_path):
     (tmp_path / "bin").mkdir()
     program = shutil.copy(PROGRAM, tmp_path / "bin")

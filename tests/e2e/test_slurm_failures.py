@@ -21,6 +21,7 @@ from conftest import REPOSITORY, wait_until
 pytestmark = pytest.mark.slurm
 
 THREE_NODES = ("--nodes=3", "--cpus=2", "--mem=4G")
+NO_WARNING = "--slurm-arg=--signal=URG"
 MEMORY_LIMITS = """\
 JobAcctGatherType=jobacct_gather/linux
 JobAcctGatherFrequency=task=2
@@ -151,6 +152,14 @@ def test_no_requeue_past_the_limit(cluster, project):
     assert status_of(project)["cause"] == "time limit"
 
 
+def test_no_requeue_without_progress(cluster, project):
+    with held_at_start(project, lambda: submit(project)) as job:
+        cluster.run("scancel", "--batch", "--signal=USR1", job)
+        wait_until(lambda: list(project.root.glob(".fairway/runs/*/stop")))
+        signal_all(engine_of(project), signal.SIGKILL)
+        assert "no task finished" in project.run("wait", code=1).stderr
+
+
 def test_preemption_requeues_the_job(cluster, project, make_project):
     with job_midway(project, *THREE_NODES, "--partition=spare") as job:
         cluster.run("sbatch", "-p", "urgent", "-N5", "-c32", "-o", "/dev/null", "--wrap", "true")
@@ -200,6 +209,24 @@ def test_idle_nodes_are_given_back(cluster, project, make_project):
 
 
 @pytest.mark.slow
+def test_a_relaunch_outlasts_a_dead_node_that_slurm_has_not_noticed(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES):
+        cluster.sandbox("node-kill", "node2")
+        signal_all(ranks_of(project).values(), signal.SIGKILL)
+    assert_resumed(project, make_project)
+
+
+@pytest.mark.slow
+def test_slurm_requeues_a_job_whose_script_lost_its_node(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES) as job:
+        cluster.sandbox("node-kill", "node1")
+    wait_until(lambda: cluster.job(job, "State") == "PENDING", 120)
+    assert status_of(project)["state"] == "pending"
+    start_now(cluster, job)
+    assert_resumed(project, make_project)
+
+
+@pytest.mark.slow
 def test_the_time_limit_requeues_the_job(cluster, project, make_project):
     with job_midway(project, *THREE_NODES, "--time=1", pause=2):
         wait_until(lambda: recorded_status(project)["state"] == "pending", 90)
@@ -209,8 +236,16 @@ def test_the_time_limit_requeues_the_job(cluster, project, make_project):
 
 
 @pytest.mark.slow
+def test_the_time_limit_with_no_warning_requeues_the_job(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES, "--time=1", NO_WARNING, pause=2) as job:
+        wait_until(lambda: recorded_status(project)["state"] == "pending", 150)
+    start_now(cluster, job)
+    assert_resumed(project, make_project)
+
+
+@pytest.mark.slow
 def test_the_time_limit_is_named_when_the_job_could_not_say_so(project):
-    with job_midway(project, "--time=1"):
-        signal_all(processes_of(project, "fairway", "execute"), signal.SIGSTOP)
-        signal_all(engine_of(project), signal.SIGKILL)
-    assert "time limit" in project.run("wait", code=1, timeout=240).stderr
+    write_visits(project, rows=10, slurm={"setup": ["sleep 600"]})
+    submit(project, "--time=1", NO_WARNING)
+    project.run("wait", code=1, timeout=240)
+    assert status_of(project)["cause"] == "time limit"
