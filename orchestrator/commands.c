@@ -13,6 +13,7 @@ const struct command *const command_table[] = {
     &manifest_command,
     &execute_command,
     &attempt_command,
+    &sentinel_command,
     NULL,
 };
 /* clang-format on */

@@ -1,4 +1,4 @@
-/* Two commands that only fairway calls, each on a run's folder. They read no config. */
+/* The commands that only fairway calls, each on a run's folder. They read no config. */
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include "orchestrator/command.h"
 #include "orchestrator/local_engine.h"
 #include "orchestrator/runs/execute.h"
+#include "orchestrator/runs/sentinel.h"
 
 static int execute_run(const struct options *options, struct error *err)
 {
@@ -67,4 +68,23 @@ const struct command attempt_command = {
     .description = "Makes one attempt at a recorded run, for as long as its caller lives: on MPI "
                    "ranks if given their launcher, else on threads.",
     .run = attempt_run,
+};
+
+static int sentinel_run(const struct options *options, struct error *err)
+{
+    struct run run = {0};
+    int result = run_open(&run, option_operand(options, 0), err);
+    if (result == 0)
+        result = sentinel_watch(&run, option_operand(options, 1), err);
+    run_close(&run);
+    return result;
+}
+
+const struct command sentinel_command = {
+    .name = "sentinel",
+    .operands = "RUN_FOLDER NODE",
+    .min_operands = 2,
+    .max_operands = 2,
+    .description = "Requeues a run's Slurm job if NODE, which runs its script, fails.",
+    .run = sentinel_run,
 };

@@ -1,5 +1,7 @@
 #include "orchestrator/runs/ending.h"
 
+#include <jansson.h>
+
 #include "core/base/message.h"
 
 static void end_record(struct run *run, enum run_state state, const char *cause,
@@ -33,4 +35,17 @@ enum run_state ending_explain(enum job_end end, const char *detail, struct error
 int run_fail_by(struct run *run, enum job_end end, const char *detail, struct error *err)
 {
     return run_fail(run, ending_explain(end, detail, err), job_end_cause(end), err);
+}
+
+int run_requeue_note(struct run *run, struct run_status *status, enum job_end end,
+                     struct error *err)
+{
+    status->state = RUN_PENDING;
+    status->error.kind = ERROR_NONE;
+    status->pid = 0;
+    status->requeues++;
+    TRY(run_status_save(run, status, err));
+    run_event(run, "requeued",
+              json_pack("{sssi}", "cause", job_end_cause(end), "count", status->requeues));
+    return 0;
 }

@@ -16,3 +16,7 @@ int run_fail(struct run *run, enum run_state state, const char *cause, struct er
 enum run_state ending_explain(enum job_end end, const char *detail, struct error *err);
 /* Both of the above. */
 int run_fail_by(struct run *run, enum job_end end, const char *detail, struct error *err);
+
+/* Makes the run pending again, for a job that is being requeued because of `end`. */
+int run_requeue_note(struct run *run, struct run_status *status, enum job_end end,
+                     struct error *err) MUST_CHECK;

@@ -8,6 +8,7 @@
 #include "orchestrator/runs/ending.h"
 #include "orchestrator/runs/observe.h"
 #include "orchestrator/runs/presence.h"
+#include "orchestrator/runs/sentinel.h"
 #include "orchestrator/runs/step.h"
 
 /* With pauses that double, these outlast the five minutes that Slurm takes to see a dead node. */
@@ -17,21 +18,9 @@ struct execution {
     struct step step;
     uint64_t saved_at_start;          /* of this start of the job */
     unsigned fruitless, false_starts; /* steps in a row that saved nothing, or never started */
+    struct process sentinel;
     struct arena arena;
 };
-
-static int status_set_pending(struct execution *execution, enum job_end end, struct error *err)
-{
-    struct step *step = &execution->step;
-    step->status.state = RUN_PENDING;
-    step->status.error.kind = ERROR_NONE;
-    step->status.pid = 0;
-    step->status.requeues = step->allocation.restarts + 1;
-    TRY(run_status_save(step->run, &step->status, err));
-    run_event(step->run, "requeued",
-              json_pack("{sssi}", "cause", job_end_cause(end), "count", step->status.requeues));
-    return 0;
-}
 
 static int requeue_report(const struct execution *execution, const char *why, struct error *err)
 {
@@ -55,7 +44,7 @@ static int requeue_or_fail(struct execution *execution, enum job_end end, struct
     if (obstacle)
         return run_fail_by(step->run, end, obstacle, err);
     /* First, since Slurm ends a job as it requeues it. */
-    TRY(status_set_pending(execution, end, err));
+    TRY(run_requeue_note(step->run, &step->status, end, err));
     if (controller_requeue(step->allocation.job_id, err) == 0)
         return requeue_report(execution, job_end_cause(end), err);
     obstacle = arena_format(&execution->arena, "the job cannot be requeued: %s", err->message);
@@ -137,7 +126,7 @@ static int attempt_judge(struct execution *execution, uint64_t saved_before, str
     if (step->allocation.job_id && run_describe_job(step->run, &job, &execution->arena, err) < 0)
         message_print("%s", err->message);
     if (job.state && strcmp(job.state, "PENDING") == 0 && step->run->job.submitted) {
-        TRY(status_set_pending(execution, JOB_END_PREEMPTED, err));
+        TRY(run_requeue_note(step->run, &step->status, JOB_END_PREEMPTED, err));
         return requeue_report(execution, "Slurm took the allocation back", err);
     }
     enum job_end end = job.state ? job_end_of_state(job.state) : JOB_END_NONE;
@@ -163,6 +152,8 @@ static int steps_supervise(struct execution *execution, struct error *err)
     int result = RELAUNCH;
     while (result == RELAUNCH) {
         uint64_t saved_before = step->status.tasks_saved;
+        if (step->run->job.submitted && step->allocation.nodes > 1)
+            sentinel_post(step->run, &execution->sentinel);
         if (!step->signal && step_run(step, err) < 0)
             result = run_fail(step->run, RUN_FAILED, NULL, err);
         else
@@ -234,6 +225,7 @@ int run_execute(struct run *run, struct error *err)
     else if ((presence = presence_start(run, status, err)))
         result = execution_begin(&execution, err);
 done:
+    process_release(&execution.sentinel);
     presence_stop(presence);
     arena_release(&execution.arena);
     return result;

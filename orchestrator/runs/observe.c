@@ -73,6 +73,10 @@ static enum job_end job_observe(const struct run *run, struct observation *seen,
         seen->status.state = strcmp(job.state, "PENDING") == 0 ? RUN_PENDING : RUN_RUNNING;
         if (seen->status.state == RUN_PENDING)
             pending_note(&job, &seen->note);
+        else if (seen->status.pid && !job.ending && presence_is_lost(run, &seen->status))
+            snprintf(seen->note.text, sizeof seen->note.text,
+                     "fairway on %.100s has gone silent; its node may have failed",
+                     seen->status.host);
     }
     return job.ending ? JOB_END_NONE : job_end_of_state(job.state);
 }

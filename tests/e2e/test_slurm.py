@@ -121,12 +121,17 @@ def test_requests_are_checked_against_the_partition(cluster, project):
     assert cluster.run("squeue", "-h", "-o", "%i") == job
 
 
-@pytest.mark.parametrize("launcher", [["srun"], ["mpirun"]], ids=["srun", "mpirun"])
-def test_launchers_in_an_interactive_allocation(cluster, project, launcher):
-    write_visits(cluster.enter(project), rows=100, slurm={"launcher": launcher})
+def test_an_interactive_allocation(cluster, project):
+    write_visits(cluster.enter(project), rows=100)
     project.launcher += ["salloc", "--nodes=2", "--ntasks-per-node=2"]
     project.run("run", "--engine=mpi")
     assert status_of(cluster.enter(project))["workers"]["allocated"] == 4
+    assert len(project.rows("visits")) == 100
+
+
+def test_mpirun_as_the_launcher(cluster, project):
+    write_visits(cluster.enter(project), rows=100, slurm={"launcher": ["mpirun"]})
+    project.run("submit", *SMALL_MPI, "--wait")
     assert len(project.rows("visits")) == 100
 
 

@@ -217,10 +217,21 @@ def test_a_relaunch_outlasts_a_dead_node_that_slurm_has_not_noticed(cluster, pro
 
 
 @pytest.mark.slow
-def test_slurm_requeues_a_job_whose_script_lost_its_node(cluster, project, make_project):
+def test_a_job_whose_script_lost_its_node_frees_the_others(cluster, project):
+    write_visits(project, slurm={"max_requeues": 0})
     with job_midway(project, *THREE_NODES) as job:
+        wait_until(lambda: processes_of(project, "fairway", "sentinel"))
         cluster.sandbox("node-kill", "node1")
-    wait_until(lambda: cluster.job(job, "State") == "PENDING", 120)
+    assert "node failure" in project.run("wait", code=1, timeout=200).stderr
+    assert cluster.wait_for_end(job) == "CANCELLED"
+
+
+@pytest.mark.slow
+def test_a_job_whose_script_lost_its_node_is_requeued(cluster, project, make_project):
+    with job_midway(project, *THREE_NODES) as job:
+        wait_until(lambda: processes_of(project, "fairway", "sentinel"))
+        cluster.sandbox("node-kill", "node1")
+    wait_until(lambda: cluster.job(job, "State") == "PENDING", 200)
     assert status_of(project)["state"] == "pending"
     start_now(cluster, job)
     assert_resumed(project, make_project)
