@@ -1,5 +1,6 @@
 """h5py and h5dump read back what the HDF5 writer wrote, in files of the size asked for."""
 
+import signal
 import subprocess
 import time
 from decimal import Context
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from every_type import every_type, ingest
+from visits import faults
 
 MIB = 2**20
 
@@ -152,3 +154,15 @@ def test_bytes_depend_on_neither_workers_nor_the_clock(make_project):
     time.sleep(1 - time.time() % 1)  # HDF5 would record times in whole seconds.
     ingest(second, table, "--workers", 4, **settings)
     assert first.digests("t") == second.digests("t")
+
+
+@pytest.mark.parametrize(("calls", "at"), [("sync", 2), ("rename", 3)])
+def test_a_killed_run_resumes_to_the_same_bytes(project, calls, at):
+    """While drafts are written, and once some have left their place."""
+    ingest(project, drifting_table(10_000), format="hdf5", target_file_size_mb=0.02)
+    expected = project.digests("t")
+    fault = faults(project, kind="kill", calls=calls, at=at, path="drafts")
+    project.run("run", "--force", env=fault, code=-signal.SIGKILL)
+    project.run("run", "--force")
+    assert project.digests("t") == expected
+    assert any(event.get("reused") for event in project.events())
