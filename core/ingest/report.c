@@ -78,16 +78,19 @@ void report_space(struct pool *pool, const struct store *store, struct input_lis
         bytes += inputs.files[numbers[i]].size;
         expected += expected_bytes(&inputs.files[numbers[i]]);
     }
-    message_print("%s: reading %zu input%s (%s); expect to need up to about %s of disk space, half "
+    /* Rows of small partitions are staged twice: as they come, and merged. */
+    uint64_t staged = 2 * expected;
+    message_print("%s: reading %zu input%s (%s); expect to need up to about %s of disk space, %s "
                   "of it in %s",
                   store->table->name, count, plural(count), size_text(bytes).text,
-                  size_text(2 * expected).text, store_shorten(store, store->table->temp_dir));
-    warn_if_short(store, store->table->temp_dir, expected);
+                  size_text(staged + expected).text, size_text(staged).text,
+                  store_shorten(store, store->table->temp_dir));
+    warn_if_short(store, store->table->temp_dir, staged);
     warn_if_short(store, store->workspace, expected);
     json_t *fields = event_fields(store);
     set_count(fields, "inputs", count);
     set_count(fields, "bytes", bytes);
-    set_count(fields, "expected_disk_bytes", 2 * expected);
+    set_count(fields, "expected_disk_bytes", staged + expected);
     pool_event(pool, "inputs_reading", fields);
 }
 

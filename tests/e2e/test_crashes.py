@@ -90,13 +90,12 @@ def test_a_fault_at_each_step_leaves_a_whole_table(
         result = project.run("run", "--workers", 1, env=fault, code=None)
         if "fault injected" not in result.stderr:
             break
-        if kind == "kill" or (kind == "full" and refuse):
+        if kind == "kill" or "will finish the swap" in result.stderr:
             # Between the two renames of a swap there is no table, until the next command.
             assert table_bytes(project) in [old[0], new[0], *[None] * bool(refuse)], result.stderr
             allowed = [old, new]
         else:
-            allowed = [new] if "done in" in result.stderr else [old]
-            assert result.returncode or allowed == [new]
+            allowed = [old] if result.returncode else [new]
         assert result.returncode in ([-signal.SIGKILL] if kind == "kill" else [0, 1]), result.stderr
         if kind == "full" and result.returncode:
             assert "No space left on device" in result.stderr
@@ -244,6 +243,20 @@ def test_a_lock_from_another_host_lapses_in_silence(project):
     os.utime(claim, (claim.stat().st_mtime - 19.7,) * 2)
     project.run("run")
     assert not leftovers(project)
+
+
+def test_a_requeued_run_takes_over_its_own_lock_and_forces_no_table_twice(project):
+    start(project)
+    table = json.loads((project.root / "fairway.yaml").read_text())["tables"][0]
+    project.config({"tables": [table, table | {"name": "later"}]})
+    fault = faults(project, kind="kill", at=1, calls="write", path="later/current.next")
+    project.run("run", "--force", env=fault, code=-signal.SIGKILL)
+    [claim] = project.root.glob("manifest/later/lock/*")
+    claim.rename(claim.with_name("1-" + claim.name.split("-", 1)[1]))  # now from another machine
+    messages = project.run("execute", max(project.root.glob(".fairway/runs/2*"))).stderr
+    assert "visits: up to date" in messages
+    assert "later: done" in messages
+    assert "silent" not in messages
 
 
 def test_a_run_that_lost_its_lock_does_not_publish(project):

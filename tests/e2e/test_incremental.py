@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 
+import h5py
 import pytest
 from visits import configure, identities, ids, inputs_read, leftovers, manifest, put, start
 
@@ -47,6 +48,20 @@ def test_only_affected_partitions_are_rebuilt(project, name, lines, partitions, 
     assert (rewritten(project, before), inputs_read(project)) == (partitions, read)
     assert ids(project) == expected
     assert "up to date" in project.run("run").stderr
+
+
+@pytest.mark.parametrize(("mode", "engine"), [("overwrite", "local"), ("append", "mpi")])
+def test_hdf5_tables_are_updated_on_either_engine(project, mode, engine):
+    start(project, {"storage": {"format": "hdf5"}}, write_mode=mode)
+    before = identities(project)
+    put(project, "d", "6,NY")
+    project.run("run", "--engine", engine, "--workers", 2)
+    assert rewritten(project, before) == {"state=NY"}
+    found = []
+    for path in project.files("visits"):
+        with h5py.File(path) as file:
+            found += file["id"][:].tolist()
+    assert found == [1, 3, 2, 6, 4, 5]
 
 
 def test_a_rewrite_that_keeps_size_and_time_is_noticed(project):

@@ -147,7 +147,8 @@ int publish(const struct store *store, const struct manifest *next, bool swaps, 
         bool was_completed = swap_in(store, err) == 0;
         result = was_completed ? sync_layer(store, err) : -1;
         if (result < 0 && !swap_out(store, was_completed))
-            return -1;
+            return error_prefix(err, "the next command will finish the swap of %s",
+                                store->shown_folder);
     }
     if (result < 0) {
         if (withdraw(store, &later) < 0)

@@ -9,7 +9,8 @@
 
 /* Makes the store's new_dir the table, `next` its manifest, and next_rejects_path its rejects if it
  * counts any. The files must be synced. Without `swaps`, the table's folder stays as it is. On
- * failure the old table stands. The store's own manifest is not updated. */
+ * failure the old table stands, unless even the way back failed: the error then says that the swap
+ * is left to the next command. The store's own manifest is not updated. */
 int publish(const struct store *store, const struct manifest *next, bool swaps,
             struct error *err) MUST_CHECK;
 
