@@ -63,14 +63,10 @@ static int copy_groups(struct step_worker *worker, struct bytes recipe, const st
     for (struct wire in = wire_open(recipe); in.rest.size;) {
         struct piece group = piece_get(&in);
         TRY(task_check_stop(worker->env, err));
-        struct extent data = group.extent;
-        struct extent parts[] = {
-            data,
-            {data.file, data.offset + data.size, group.metadata_bytes, group.metadata_checksum}};
+        struct extent parts[] = {group.extent, piece_metadata(&group)};
         TRY(staging_read(&worker->reader.staging, parts, COUNT_OF(parts), out, err));
-        size_t metadata_size = group.metadata_bytes;
-        out->size -= metadata_size;
-        TRY(parquet_footer_add(footer, (struct bytes){out->data + out->size, metadata_size}, err));
+        out->size -= parts[1].size;
+        TRY(parquet_footer_add(footer, (struct bytes){out->data + out->size, parts[1].size}, err));
         if (out->size >= WRITE_BYTES) {
             TRY(file_write(file, buffer_bytes(out), err));
             out->size = 0;
