@@ -9,6 +9,9 @@ enum {
     FIRST_SLOT_COUNT = 32,
     SPARSE_SLOT_COUNT = 2048, /* up to here a table is kept sparse, since a miss costs a branch */
     CHUNK_ROWS = 256,
+    FIRST_JUDGED_COUNT = 1024,
+    MOST_SHARED_COUNT = 60000,
+    MOST_SHARED_BYTES = 2 << 20,
 };
 
 struct text_slot {
@@ -109,14 +112,22 @@ ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, struct text_
     }
 }
 
-/* Stops sharing once the repeats so far show that a dictionary would be about as big as the rows.
- * The more strings there are, the more repeats it takes to go on. */
+/* Judges each time the strings have doubled, by how often the latest lookups found theirs: with n
+ * strings known, that is n in the number of all there are. Sharing stops when all would be too many
+ * for a dictionary to pay in one batch. */
 static bool keep_sharing(struct texts *texts)
 {
-    size_t repeats = texts->lookups - texts->count;
-    texts->unshared = texts->unshared || (texts->count > 2048 && repeats < texts->count / 128) ||
-                      (texts->count > 16384 && repeats < texts->count / 8) ||
-                      (texts->bytes.size > (1 << 20) && repeats < texts->count);
+    if (!texts->unshared && texts->count >= 2 * MAX(texts->judged_count, FIRST_JUDGED_COUNT)) {
+        size_t lookups = texts->lookups - texts->judged_lookups;
+        size_t repeats = lookups - (texts->count - texts->judged_count);
+        size_t most_strings =
+            MIN(MOST_SHARED_COUNT, MOST_SHARED_BYTES / (texts->bytes.size / texts->count + 1));
+        texts->unshared =
+            repeats * most_strings < lookups * (texts->count + texts->judged_count) / 2 &&
+            repeats < 4 * (lookups - repeats);
+        texts->judged_count = texts->count;
+        texts->judged_lookups = texts->lookups;
+    }
     if (!texts->unshared && !texts->slots)
         resize_slots(texts, FIRST_SLOT_COUNT);
     return !texts->unshared;
@@ -205,7 +216,7 @@ void texts_clear(struct texts *texts)
     }
     texts->count = 0;
     texts->bytes.size = 0;
-    texts->lookups = 0;
+    texts->lookups = texts->judged_lookups = texts->judged_count = 0;
     texts->unshared = false;
 }
 

@@ -16,7 +16,8 @@ struct texts {
     size_t offset_capacity;
     struct text_slot *slots;
     uint32_t slot_count;
-    size_t lookups;
+    size_t lookups, judged_lookups;
+    uint32_t judged_count;
 };
 
 static inline struct bytes texts_at(const struct texts *texts, uint32_t code)

@@ -167,6 +167,16 @@ static size_t plain_text_bytes(const struct texts *texts, const uint32_t *codes,
     return bytes;
 }
 
+/* May write into the padding. Returns the text's end. */
+ALWAYS_INLINE char *put_text(char *at, struct bytes text)
+{
+    if (text.size <= TEXT_PADDING)
+        memcpy(at, text.data, TEXT_PADDING);
+    else
+        memcpy(at, text.data, text.size);
+    return at + text.size;
+}
+
 static void encode_texts(const struct page_source *source, size_t first, size_t count,
                          struct buffer *out)
 {
@@ -178,12 +188,32 @@ static void encode_texts(const struct page_source *source, size_t first, size_t 
     for (size_t i = 0; i < count; i++) {
         struct bytes text = texts_at(&texts, codes[i]);
         memcpy(at, &text.size, LENGTH_BYTES);
-        if (text.size <= TEXT_PADDING)
-            memcpy(at + LENGTH_BYTES, text.data, TEXT_PADDING);
-        else
-            memcpy(at + LENGTH_BYTES, text.data, text.size);
-        at += LENGTH_BYTES + text.size;
+        at = put_text(at + LENGTH_BYTES, text);
     }
+}
+
+/* All lengths and then all text, which leaves a codec a fifth less of short strings to chew. */
+static void encode_lengths_and_texts(const struct page_source *source, size_t first, size_t count,
+                                     struct buffer *out)
+{
+    const uint32_t *codes = (const uint32_t *)source->values + first;
+    const struct texts texts = *source->texts;
+    int64_t *lengths = (void *)buffer_reserve(source->scratch, count * sizeof *lengths);
+    size_t bytes = 0;
+    bool in_a_row = true;
+    for (size_t i = 0; i < count; i++) {
+        bytes += (size_t)(lengths[i] = (int64_t)texts_at(&texts, codes[i]).size);
+        in_a_row &= codes[i] == codes[0] + i;
+    }
+    pack_deltas(lengths, count, out);
+    if (count && in_a_row) {
+        buffer_append(out, texts_at(&texts, codes[0]).data, bytes);
+        return;
+    }
+    char *at = buffer_reserve(out, bytes + TEXT_PADDING);
+    out->size += bytes;
+    for (size_t i = 0; i < count; i++)
+        at = put_text(at, texts_at(&texts, codes[i]));
 }
 
 /* Builds the dictionary where strings may repeat. Sets *plain_bytes if it does not pay. */
@@ -217,6 +247,11 @@ static int write_texts(struct chunk_writer *writer, const struct texts *texts,
         return pages_write_coded(pages, &source, dictionary->size, dictionary->codes, err);
     }
     bounds_of_texts(texts, codes, count, &pages->chunk.bounds);
+    if (count >= FEWEST_DELTAS) {
+        source.encoding = ENCODING_DELTA_LENGTH;
+        source.encode = encode_lengths_and_texts;
+        source.scratch = &writer->lengths;
+    }
     return pages_write_values(pages, &source, err);
 }
 
@@ -250,4 +285,5 @@ void chunk_writer_release(struct chunk_writer *writer)
     dictionary_release(&writer->dictionary);
     buffer_release(&writer->valid);
     buffer_release(&writer->values);
+    buffer_release(&writer->lengths);
 }
