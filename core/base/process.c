@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -15,6 +14,7 @@
 #include "core/base/clock.h"
 #include "core/base/file.h"
 #include "core/base/memory.h"
+#include "core/base/spawn.h"
 
 #define HELPER_FOLDER "libexec/fairway"
 
@@ -54,51 +54,19 @@ static char **environment_build(const struct process_options *options, struct bu
     return (char **)(void *)list->data;
 }
 
-/* Arranges the child's descriptor `target`. *theirs is to be closed once the child has started. */
-static int stream_connect(posix_spawn_file_actions_t *actions, int target, int stream, int *ours,
-                          int *theirs)
+/* Finds what the child gets as its descriptor `target`: `stream` itself, or *made, which is to be
+ * closed once the child has started. */
+static int stream_open(int target, int stream, int *ours, int *made)
 {
-    if (stream == STREAM_INHERIT)
-        return 0;
     if (stream == STREAM_NULL)
-        return posix_spawn_file_actions_addopen(actions, target, "/dev/null", O_RDWR, 0);
-    if (stream == STREAM_PIPE) {
-        int ends[2];
-        if ((target == PROCESS_CHANNEL_FD ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
-                                          : pipe2(ends, O_CLOEXEC)) < 0)
-            return errno;
-        *ours = ends[target == STDIN_FILENO];
-        *theirs = stream = ends[target != STDIN_FILENO];
-    }
-    return posix_spawn_file_actions_adddup2(actions, stream, target);
-}
-
-/* Returns 0 or an errno value, as posix_spawn does. */
-static int spawn(pid_t *pid, const struct process_options *options,
-                 posix_spawn_file_actions_t *actions)
-{
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    sigdelset(&signals, SIGHUP); /* what nohup chose holds for our children too */
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              (options->shares_group ? 0 : POSIX_SPAWN_SETPGROUP));
-    struct buffer environment = {0};
-    int number = posix_spawn_file_actions_addclosefrom_np(actions, PROCESS_CHANNEL_FD +
-                                                                       options->has_channel);
-    if (number == 0 && options->folder)
-        number = posix_spawn_file_actions_addchdir_np(actions, options->folder);
-    if (number == 0)
-        number =
-            posix_spawnp(pid, options->argv[0], actions, &attributes, (char *const *)options->argv,
-                         environment_build(options, &environment));
-    buffer_release(&environment);
-    posix_spawnattr_destroy(&attributes);
-    return number;
+        return *made = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (stream != STREAM_PIPE)
+        return stream == STREAM_INHERIT ? target : stream;
+    int ends[2];
+    TRY(target == PROCESS_CHANNEL_FD ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
+                                     : pipe2(ends, O_CLOEXEC));
+    *ours = ends[target == STDIN_FILENO];
+    return *made = ends[target != STDIN_FILENO];
 }
 
 static void streams_close(struct process *child)
@@ -113,17 +81,22 @@ int process_start(struct process *child, const struct process_options *options, 
 {
     *child = (struct process){
         .in = -1, .out = -1, .err = -1, .channel = -1, .leads_group = !options->shares_group};
-    const int streams[STREAM_COUNT] = {options->in, options->out, options->err,
-                                       options->has_channel ? STREAM_PIPE : STREAM_INHERIT};
+    const int streams[STREAM_COUNT] = {options->in, options->out, options->err, STREAM_PIPE};
     int *ours[STREAM_COUNT] = {&child->in, &child->out, &child->err, &child->channel};
     int theirs[STREAM_COUNT] = {-1, -1, -1, -1};
-    posix_spawn_file_actions_t actions;
-    int number = posix_spawn_file_actions_init(&actions);
-    for (int i = 0; number == 0 && i < STREAM_COUNT; i++)
-        number = stream_connect(&actions, i, streams[i], ours[i], &theirs[i]);
-    if (number == 0)
-        number = spawn(&child->pid, options, &actions);
-    posix_spawn_file_actions_destroy(&actions);
+    struct buffer environment = {0};
+    struct spawn spawn = {.argv = options->argv,
+                          .env = environment_build(options, &environment),
+                          .folder = options->folder,
+                          .leads_group = child->leads_group,
+                          .fd_count = PROCESS_CHANNEL_FD + options->has_channel};
+    int number = 0;
+    for (int i = 0; number == 0 && i < spawn.fd_count; i++)
+        if ((spawn.fds[i] = stream_open(i, streams[i], ours[i], &theirs[i])) < 0)
+            number = errno;
+    if (number == 0 && (child->pid = spawn_start(&spawn)) < 0)
+        number = errno;
+    buffer_release(&environment);
     for (int i = 0; i < STREAM_COUNT; i++)
         descriptor_close(&theirs[i]);
     if (number == 0)
@@ -191,7 +164,7 @@ struct short_text process_exit_text(struct process_exit exit)
     struct short_text out;
     if (exit.signal)
         snprintf(out.text, sizeof out.text, "was killed by signal %d (%s)", exit.signal,
-                 sigdescr_np(exit.signal) ? sigdescr_np(exit.signal) : "unknown");
+                 strsignal(exit.signal));
     else
         snprintf(out.text, sizeof out.text, "exited with code %d", exit.code);
     return out;

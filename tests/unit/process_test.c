@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "tests/unit/unit.h"
@@ -68,6 +71,21 @@ static void cleans_the_environment_and_descriptors(void **state)
     close(9);
 }
 
+/* The filter cannot be taken off, so this test comes last. */
+static void closes_descriptors_on_an_old_kernel(void **state)
+{
+    enum { CLOSE_RANGE_CALL = 436 };
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CLOSE_RANGE_CALL, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) < 0)
+        skip();
+    cleans_the_environment_and_descriptors(state);
+}
+
 static void talks_over_the_channel(void **state)
 {
     (void)state;
@@ -108,6 +126,7 @@ int main(void)
         cmocka_unit_test(cleans_the_environment_and_descriptors),
         cmocka_unit_test(talks_over_the_channel),
         cmocka_unit_test(names_a_missing_program),
+        cmocka_unit_test(closes_descriptors_on_an_old_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
