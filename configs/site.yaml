@@ -18,3 +18,8 @@ slurm:
 
   # The most workers that `fairway run` starts unasked outside an allocation.
   login_node_workers: 4
+
+# What `fairway apply` may use at each level: tasks of one job at once, and one user's jobs at once.
+service_levels:
+  HIGH: {workers: 16, qos: priority}
+  BULK: {workers: 96, jobs: 1}

@@ -17,3 +17,11 @@ target_compile_definitions(fairway_core PUBLIC FAIRWAY_VERSION="${PROJECT_VERSIO
 target_include_directories(fairway_core PUBLIC ${CMAKE_SOURCE_DIR})
 target_include_directories(fairway_core SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
 target_link_libraries(fairway_core PUBLIC PkgConfig::CORE_LIBS ${HDF5_C_LIBRARIES} Threads::Threads m)
+
+# Users' Python runs these from beside the helper programs, in the build tree too.
+file(GLOB runner CONFIGURE_DEPENDS map/fairway_runner/*.py)
+foreach(file ${runner})
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${FAIRWAY_HELPER_DIR}/fairway_runner/${name} COPYONLY)
+endforeach()
+install(FILES ${runner} DESTINATION libexec/fairway/fairway_runner)

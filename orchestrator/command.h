@@ -28,6 +28,7 @@ extern const struct command manifest_command;
 extern const struct command status_command, wait_command, logs_command, cancel_command;
 extern const struct command execute_command, attempt_command, sentinel_command;
 extern const struct command generate_schema_command;
+extern const struct command map_command, apply_command, results_command, retry_command;
 
 /* In the order that help shows them. Ends with NULL. */
 extern const struct command *const command_table[];

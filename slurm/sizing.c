@@ -78,8 +78,8 @@ static struct short_text origin_text(enum origin origin, struct size_names names
     struct short_text out;
     if (origin == ORIGIN_FLAG)
         snprintf(out.text, sizeof out.text, "flag %s", names.flag);
-    else if (origin == ORIGIN_UNSET)
-        snprintf(out.text, sizeof out.text, "%s", when_unset);
+    else if (origin == ORIGIN_UNSET || origin == ORIGIN_SERVICE)
+        snprintf(out.text, sizeof out.text, "%s", origin ? "service level" : when_unset);
     else
         snprintf(out.text, sizeof out.text, "%sconfig, slurm.%s",
                  origin == ORIGIN_SITE ? "site " : "", names.key);

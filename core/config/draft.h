@@ -40,6 +40,9 @@ void read_slurm(const struct entry *entry);
 /* Reads the site's config or spark.yaml, where the keys of slurm: may stand at the top level. */
 void settings_file_read(struct loader *loader, const char *path);
 
+/* service_keys.c */
+void read_service_levels(const struct entry *entry);
+
 /* validation_keys.c */
 extern const struct key validation_keys[];
 void read_validations(const struct entry *entry);

@@ -5,7 +5,7 @@
 #include "core/config/table_config.h"
 
 /* A later origin beats an earlier one. */
-enum origin { ORIGIN_UNSET, ORIGIN_SITE, ORIGIN_CONFIG, ORIGIN_FLAG };
+enum origin { ORIGIN_UNSET, ORIGIN_SITE, ORIGIN_SERVICE, ORIGIN_CONFIG, ORIGIN_FLAG };
 
 enum engine { ENGINE_LOCAL, ENGINE_MPI };
 
@@ -25,6 +25,16 @@ enum setting_kind {
     SETTING_ENGINE,   /* an enum engine */
 };
 
+/* What `apply` may use at a level. */
+struct service_level {
+    const char *name;
+    uint64_t workers; /* tasks of one job at once */
+    uint64_t jobs;    /* of one user at once */
+    const char *qos;  /* or NULL */
+};
+
+#define DEFAULT_SERVICE_LEVEL "LOW"
+
 /* Unset values have no default here: whoever sizes the job supplies it. */
 struct settings {
     struct setting engine;
@@ -40,7 +50,14 @@ struct settings {
     struct string_list setup;       /* shell lines: the site's, then the project's */
     struct string_list sbatch_args; /* one option each: the site's, the project's, the flags' */
     struct string_list launcher;    /* the words that start the MPI ranks; none: srun or mpirun */
+
+    const struct service_level *levels; /* those that the site adds or changes */
+    size_t level_count;
 };
+
+/* The site's level or the built-in one, in any letter case. Fails with ERROR_USAGE. */
+const struct service_level *service_level_find(const struct settings *settings, const char *name,
+                                               struct error *err);
 
 /* Checks `text`, and stores it unless a later origin has set the value. Borrows `text`. Fails with
  * ERROR_USAGE and no place. */

@@ -116,6 +116,7 @@ void read_slurm(const struct entry *entry)
 static const struct key settings_file_keys[] = {
     {"engine", .read = read_engine},
     {"slurm", read_slurm, .keys = slurm_keys},
+    {"service_levels", .read = read_service_levels},
     {.keys = slurm_keys},
 };
 

@@ -172,6 +172,11 @@ const char *pool_run_dir(const struct pool *pool)
     return pool->run->dir;
 }
 
+const char *pool_project_dir(const struct pool *pool)
+{
+    return pool->run->project_dir;
+}
+
 void pool_event(struct pool *pool, const char *event, json_t *fields)
 {
     run_event(pool->run, event, fields);

@@ -69,6 +69,7 @@ bool pool_has_many_hosts(const struct pool *pool);
 int pool_check_shared(struct pool *pool, const char *folder, struct error *err) MUST_CHECK;
 /* The run's own folder, for results that the command prints afterwards. */
 const char *pool_run_dir(const struct pool *pool);
+const char *pool_project_dir(const struct pool *pool);
 
 /* Adds an event to logs/fairway.jsonl. Takes the reference to `fields`, a Jansson object. */
 struct json_t;

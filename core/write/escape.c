@@ -98,6 +98,13 @@ void escape_terminal(struct buffer *out, struct bytes text)
     }
 }
 
+void escape_binary(struct buffer *out, struct bytes bytes)
+{
+    for (size_t i = 0; i < 2 * bytes.size; i++)
+        buffer_append_byte(
+            out, "0123456789abcdef"[(unsigned char)bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15]);
+}
+
 void escape_json_value(struct buffer *out, struct type type, struct bytes text)
 {
     bool is_string = type_is_text(type) || type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP ||

@@ -11,6 +11,8 @@ void escape_xml(struct buffer *out, struct bytes text);
 void escape_csv(struct buffer *out, struct bytes text, bool guards);
 /* On one line, and with nothing that a terminal would obey. */
 void escape_terminal(struct buffer *out, struct bytes text);
+/* Any bytes, in hexadecimal. */
+void escape_binary(struct buffer *out, struct bytes bytes);
 
 /* Appends as JSON the text that column_format gave for a value of `type`. */
 void escape_json_value(struct buffer *out, struct type type, struct bytes text);

@@ -8,16 +8,20 @@
 
 enum { WRITE_BYTES = 64 << 10 };
 
+int outlet_open_stream(struct outlet *outlet, int fd, const char *name, struct error *err)
+{
+    *outlet = (struct outlet){.file.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)};
+    if (outlet->file.fd < 0)
+        return error_system(err, "cannot write to %s", name);
+    outlet->file.path = string_copy(name);
+    return 0;
+}
+
 int outlet_open(struct outlet *outlet, const char *path, struct error *err)
 {
+    if (!path)
+        return outlet_open_stream(outlet, STDOUT_FILENO, "standard output", err);
     *outlet = (struct outlet){0};
-    if (!path) {
-        int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-        if (fd < 0)
-            return error_system(err, "cannot write to standard output");
-        outlet->file = (struct file){fd, string_copy("standard output")};
-        return 0;
-    }
     struct stat info;
     bool exists = lstat(path, &info) == 0;
     if (exists && !S_ISREG(info.st_mode))

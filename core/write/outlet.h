@@ -12,6 +12,9 @@ struct outlet {
 
 /* NULL is stdout. Close the outlet whether or not this fails. */
 int outlet_open(struct outlet *outlet, const char *path, struct error *err) MUST_CHECK;
+/* The same for one of our descriptors, which stays open. */
+int outlet_open_stream(struct outlet *outlet, int fd, const char *name,
+                       struct error *err) MUST_CHECK;
 /* Writes what is pending, if that is enough to be worth a call. */
 int outlet_drain(struct outlet *outlet, struct error *err) MUST_CHECK;
 int outlet_flush(struct outlet *outlet, struct error *err) MUST_CHECK;

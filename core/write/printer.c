@@ -57,13 +57,10 @@ static struct bytes cell_text(struct printer *printer, const struct column *colu
     if (column->type.id == TYPE_STRING)
         return column_text(column, row);
     printer->cell.size = 0;
-    if (column->type.id == TYPE_BINARY) {
-        struct bytes bytes = column_text(column, row);
-        for (size_t i = 0; i < bytes.size; i++)
-            buffer_format(&printer->cell, "%02x", (unsigned char)bytes.data[i]);
-    } else {
+    if (column->type.id == TYPE_BINARY)
+        escape_binary(&printer->cell, column_text(column, row));
+    else
         column_format(column, row, &printer->cell);
-    }
     return buffer_bytes(&printer->cell);
 }
 

@@ -72,7 +72,8 @@ class Project:
     def __init__(self, root, env):
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
-        self.env = dict(env)
+        # Service levels count a user's jobs there, so tests would wait for each other.
+        self.env = dict(env, XDG_STATE_HOME=str(self.root.parent / "state"))
         self.launcher = []  # Words before the program, such as those that enter a cluster.
         self.processes = []
 

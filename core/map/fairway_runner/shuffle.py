@@ -1,0 +1,168 @@
+"""Brings each group's rows together, through files, so that a table may be larger than memory.
+
+A run is a file of rows in which each group is one stretch, and a second file that lists the
+stretches. Each piece of the table is split into a run. A group is then a stretch of several runs,
+or after a merge of one. Rows keep the table's order within their group throughout.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import uuid
+import zlib
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.integer[Any]]
+
+OPEN_RUNS = 64
+
+
+def stable_order(codes: Numbers, count: int) -> Numbers:
+    """Sorts codes below `count`. NumPy's stable sort takes linear time only for 16 bits."""
+    order = np.argsort(codes.astype(np.uint8 if count <= 256 else np.uint16), kind="stable")
+    if count > 1 << 16:
+        order = order[np.argsort((codes[order] >> 16).astype(np.uint16), kind="stable")]
+    return order
+
+
+def key_column(column: pa.ChunkedArray) -> pa.Array:
+    """In a form where equal keys are equal bytes. NaN is null, as it is to the function."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, pc.add(column, pa.scalar(0, column.type)))
+    return column.combine_chunks()
+
+
+def number_groups(keys: list[pa.Array]) -> tuple[Numbers, int]:
+    """Each row's group, and how many there are."""
+    encoded = pc.dictionary_encode(keys[0], null_encoding="encode")
+    for key in keys[1:]:
+        more = pc.dictionary_encode(key, null_encoding="encode")
+        pairs = pc.multiply(encoded.indices.cast(pa.int64()), len(more.dictionary))
+        encoded = pc.dictionary_encode(pc.add(pairs, more.indices))
+    return encoded.indices.to_numpy(), len(encoded.dictionary)
+
+
+def starts_of(counts: Numbers) -> Numbers:
+    starts: Numbers = np.cumsum(counts) - counts
+    return starts
+
+
+class Shuffle:
+    def __init__(self, folder: str, by: list[str]) -> None:
+        self.folder = folder
+        self.by = by
+        self.key_names = [f"key{position}" for position in range(len(by))]
+        self.load = functools.lru_cache(OPEN_RUNS)(self.load_file)
+
+    def load_file(self, name: str) -> pa.Table:
+        """Maps the file: rows are read only when they are used."""
+        with pa.memory_map(os.path.join(self.folder, name)) as file:
+            return pa.ipc.open_stream(file).read_all()
+
+    def save(self, name: str, table: pa.Table, syncs: bool) -> None:
+        draft = os.path.join(self.folder, f"{name}.{uuid.uuid4().hex}")
+        with pa.OSFile(draft, "wb") as file:
+            with pa.ipc.new_stream(file, table.schema) as writer:
+                writer.write_table(table)
+            if syncs:
+                os.fsync(file.fileno())
+        os.replace(draft, os.path.join(self.folder, name))
+        if syncs:
+            folder = os.open(self.folder, os.O_RDONLY)
+            with contextlib.suppress(OSError):  # Some file systems cannot sync a folder.
+                os.fsync(folder)
+            os.close(folder)
+
+    def save_run(self, name: str, table: pa.Table, buckets: int, syncs: bool) -> None:
+        """With buckets, the stretches of each are together too."""
+        keys = [key_column(table[column]) for column in self.by]
+        codes, count = number_groups(keys)
+        samples = np.empty(count, np.int64)
+        samples[codes] = np.arange(len(codes))
+        stretches = pa.table([key.take(samples) for key in keys], self.key_names)
+        if buckets:
+            rows = zip(*(column.to_pylist() for column in stretches.columns))
+            hashes = np.array([zlib.crc32(ascii(row).encode()) % buckets for row in rows], np.int64)
+            order = np.argsort(hashes)
+            stretches = stretches.append_column("bucket", pa.array(hashes)).take(order)
+            codes = np.argsort(order)[codes]
+        counts = np.bincount(codes, minlength=count)
+        stretches = stretches.append_column("start", pa.array(starts_of(counts)))
+        self.save(f"{name}.keys", stretches.append_column("rows", pa.array(counts)), syncs)
+        self.save(name, table.take(stable_order(codes, count)), syncs)
+
+    def split(self, piece: int, table: pa.Table, buckets: int, syncs: bool) -> None:
+        self.save_run(f"split-{piece}", table, buckets, syncs)
+
+    def merge(self, bucket: int, buckets: int, syncs: bool) -> None:
+        """There are as many buckets as pieces."""
+        parts: list[pa.Table] = []
+        for piece in range(buckets):
+            stretches = self.load_file(f"split-{piece}.keys")
+            first, end = np.searchsorted(stretches["bucket"].to_numpy(), [bucket, bucket + 1])
+            if first < end or not parts:
+                start = stretches["start"][first].as_py() if first < end else 0
+                rows = pc.sum(stretches["rows"][first:end], min_count=0).as_py()
+                # A copy, since a process may map only so many files.
+                parts.append(self.load_file(f"split-{piece}").take(np.arange(start, start + rows)))
+        self.save_run(f"merge-{bucket}", pa.concat_tables(parts), 0, syncs)
+
+    def index(self, pieces: int, buckets: int, syncs: bool) -> int:
+        """Lists every stretch in order of key, and returns how many groups there are."""
+        stage = "merge" if buckets else "split"
+        lists = [self.load_file(f"{stage}-{run}.keys") for run in range(pieces)]
+        runs = np.repeat(np.arange(pieces), [len(stretches) for stretches in lists])
+        stretches = pa.concat_tables(lists).append_column("run", pa.array(runs))
+        stretches = stretches.sort_by([(name, "ascending") for name in self.key_names])
+        codes, count = number_groups([stretches[name].combine_chunks() for name in self.key_names])
+        firsts = np.flatnonzero(np.diff(codes, prepend=-1))
+        groups = stretches.select(self.key_names).take(firsts)
+        groups = groups.append_column("first", pa.array(firsts))
+        rows = np.add.reduceat(stretches["rows"].to_numpy(), firsts)
+        groups = groups.append_column("rows", pa.array(rows))
+        self.save("groups", groups.replace_schema_metadata({"stage": stage}), syncs)
+        self.save("stretches", stretches.select(["run", "start", "rows"]).combine_chunks(), syncs)
+        for piece in range(buckets):
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(os.path.join(self.folder, f"split-{piece}"))
+        return count
+
+    @functools.cached_property
+    def groups(self) -> pa.Table:
+        return self.load_file("groups")
+
+    @functools.cached_property
+    def sizes(self) -> Numbers:
+        sizes: Numbers = self.groups["rows"].to_numpy()
+        return sizes
+
+    @functools.cached_property
+    def stretches(self) -> pa.Table:
+        return self.load_file("stretches")
+
+    def keys(self, first: int, end: int) -> list[tuple[Any, ...]]:
+        return list(zip(*(self.groups[name][first:end].to_pylist() for name in self.key_names)))
+
+    def read(self, first: int, end: int) -> pa.Table:
+        """The rows of some groups, one group after another."""
+        bounds = [*self.groups["first"][first : end + 1].to_pylist(), len(self.stretches)]
+        chosen = self.stretches[bounds[0] : bounds[end - first]]
+        runs, starts, counts = (column.to_numpy() for column in chosen.columns)
+        stage = self.groups.schema.metadata[b"stage"].decode()
+        if end - first == 1:
+            places = zip(runs, starts, counts)
+            return pa.concat_tables(self.load(f"{stage}-{r}").slice(s, c) for r, s, c in places)
+        # Small groups have many short stretches, so each run is asked once for all of its own.
+        run_of_row = np.repeat(runs, counts)
+        rows = np.repeat(starts - starts_of(counts), counts) + np.arange(len(run_of_row))
+        parts = [self.load(f"{stage}-{r}").take(rows[run_of_row == r]) for r in np.unique(runs)]
+        return pa.concat_tables(parts).take(np.argsort(np.argsort(run_of_row, kind="stable")))
