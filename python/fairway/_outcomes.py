@@ -1,0 +1,78 @@
+"""Turns the program's table of tasks into Python's values."""
+
+import pickle
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairway._errors import TaskError
+
+
+def values_of(tasks: pa.Table) -> list[Any]:
+    """None for a task that failed."""
+    if "pickle" not in tasks.column_names:
+        return [None] * len(tasks)
+    return [data and pickle.loads(data) for data in tasks["pickle"].to_pylist()]
+
+
+def failures_of(tasks: pa.Table) -> pa.Table:
+    return tasks.filter(pc.is_valid(tasks["error"]))
+
+
+def labels_of(tasks: pa.Table, index: pd.Index | None) -> pd.Index:
+    """Each row's entry in the index of all inputs; without that, its input's position."""
+    positions = tasks["task"].to_numpy() - 1
+    return pd.Index(positions) if index is None else index.take(positions)
+
+
+def first_error_of(tasks: pa.Table, index: pd.Index | None) -> TaskError | None:
+    first = failures_of(tasks)[:1]
+    if not first:
+        return None
+    row = first.to_pylist()[0]
+    label = row["input"] or labels_of(first, index).tolist()[0]
+    return TaskError(label, row["error"], row["traceback"] or "")
+
+
+def raise_first_error(tasks: pa.Table, index: pd.Index | None = None) -> None:
+    if error := first_error_of(tasks, index):
+        raise error
+
+
+def frame_of(values: Sequence[Any], index: pd.Index | None) -> pd.DataFrame:
+    """Dicts are spread into columns. Anything else is the column `value`."""
+    kinds = set(map(type, values))
+    if kinds - {type(None)} == {dict}:
+        names = dict.fromkeys(name for value in values for name in value or ())
+        columns = {name: [(value or {}).get(name) for value in values] for name in names}
+    else:
+        columns = {"value": list(values)}
+    frame = pd.DataFrame({k: column_of(v) for k, v in columns.items()}, range(len(values)))
+    return frame if index is None else frame.set_axis(index)
+
+
+def column_of(cells: list[Any]) -> pd.Series:
+    """Left to itself, pandas would round integers that have a None among them to floats."""
+    column = pd.Series(np.fromiter(cells, object, len(cells)), dtype=object)
+    if set(map(type, cells)) != {int, type(None)}:
+        return column.infer_objects()
+    try:
+        return pd.Series(
+            pa.array(cells, pa.int64()).to_pandas(types_mapper=lambda _: pd.Int64Dtype())
+        )
+    except OverflowError:
+        return column
+
+
+def results_of(tasks: pa.Table, index: pd.Index | None, with_errors: bool) -> pd.DataFrame:
+    frame = frame_of(values_of(tasks), labels_of(tasks, index))
+    if with_errors:
+        name = "error"
+        while name in frame.columns:
+            name = f"_{name}"
+        frame[name] = pd.array(tasks["error"].to_pylist(), dtype="string")
+    return frame
