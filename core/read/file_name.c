@@ -29,15 +29,20 @@ static const struct {
     {".parquet", {.format = INPUT_PARQUET}},
 };
 
+static bool ends_in(struct bytes name, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    return name.size >= length && strncasecmp(name.data + name.size - length, suffix, length) == 0;
+}
+
 struct file_kind file_kind_of(const char *name)
 {
     struct file_kind kind = {.format = INPUT_CSV};
     size_t size = strlen(name);
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        size_t length = strlen(suffixes[i].suffix);
-        if (size < length || strncasecmp(name + size - length, suffixes[i].suffix, length) != 0)
+        if (!ends_in((struct bytes){name, size}, suffixes[i].suffix))
             continue;
-        size -= length;
+        size -= strlen(suffixes[i].suffix);
         struct file_kind found = suffixes[i].kind;
         kind.compression = kind.compression ? kind.compression : found.compression;
         kind.container = found.container;
@@ -46,6 +51,15 @@ struct file_kind file_kind_of(const char *name)
             break;
     }
     return kind;
+}
+
+struct bytes file_name_less_compression(const char *name)
+{
+    struct bytes rest = bytes_of(name);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (suffixes[i].kind.compression && ends_in(rest, suffixes[i].suffix))
+            rest.size -= strlen(suffixes[i].suffix);
+    return rest;
 }
 
 enum input_format input_format_of(const struct table_config *table, const char *name)

@@ -19,6 +19,8 @@ struct file_kind {
 };
 
 struct file_kind file_kind_of(const char *name);
+/* "a.csv" for both "a.csv" and "a.csv.gz". */
+struct bytes file_name_less_compression(const char *name);
 /* The table's format, or where it gives none, that of the name. Never INPUT_BY_EXTENSION. */
 enum input_format input_format_of(const struct table_config *table, const char *name);
 

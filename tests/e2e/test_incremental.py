@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 
 import h5py
 import pytest
@@ -203,6 +204,37 @@ def test_append_knows_touched_and_moved_files_by_their_content(project):
     project.run("run")
     assert (identities(project), inputs_read(project)) == (before, 0)
     assert "up to date" in project.run("run").stderr
+
+
+def test_append_knows_renamed_and_compressed_inputs(project):
+    start(project, write_mode="append", path="*")
+    before = identities(project)
+    (project.root / "raw/a.csv").rename(project.root / "raw/z_done.csv")
+    subprocess.run(["gzip", project.root / "raw/b.csv"], check=True)
+    assert "2 inputs moved" in project.run("run").stderr
+    assert (identities(project), inputs_read(project)) == (before, 0)
+    project.run("run", "--force")
+    assert ids(project) == [1, 2, 3, 4, 5]
+
+
+def test_append_stops_for_what_may_be_a_compressed_copy(project):
+    start(project, write_mode="append", path="*")
+    subprocess.run(["gzip", project.root / "raw/b.csv"], check=True)
+    os.utime(project.root / "raw/b.csv.gz", (1e9, 1e9))
+    assert "raw/b.csv.gz may be a copy of raw/b.csv" in project.run("run", code=1).stderr
+    project.run("run", "--prune")
+    assert ids(project) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("differs_in", ["time", "columns"])
+def test_append_adds_another_input_with_the_same_content(project, differs_in):
+    keys = {"naming_pattern": r"(?P<day>\w)\.csv"} if differs_in == "columns" else {}
+    start(project, write_mode="append", **keys)
+    (project.root / "raw/c.csv").rename(project.root / "raw/d.csv")
+    if differs_in == "time":
+        os.utime(project.root / "raw/d.csv", (1e9, 1e9))
+    project.run("run")
+    assert ids(project) == [1, 2, 3, 4, 5, 5]
 
 
 def test_append_follows_an_input_that_grew_but_not_one_that_was_rewritten(project):
