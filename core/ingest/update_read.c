@@ -117,10 +117,23 @@ static int read_and_remember(struct update *update, input_test *is_wanted, struc
     return read_selected(&selection, is_wanted, NULL, err);
 }
 
+static int old_rows_stand(struct update *update, struct error *err)
+{
+    const struct manifest *manifest = &update->store->manifest;
+    if (!schema_equal(conversion_schema(update->conversion), manifest->schema))
+        return 0;
+    struct bytes *earlier = arena_new(&update->arena, manifest->input_count, sizeof *earlier);
+    for (size_t i = 0; i < manifest->input_count; i++)
+        earlier[i] = manifest->inputs[i].evidence;
+    return conversion_keeps_values(update->conversion, earlier, manifest->input_count, err);
+}
+
 static int read_changes(struct update *update, struct error *err)
 {
     TRY(read_and_remember(update, is_new_or_changed, err));
-    if (digest_equal(conversion_digest(update->conversion), update->store->manifest.conversion))
+    int stand = old_rows_stand(update, err);
+    TRY(stand);
+    if (stand)
         return read_affected(update, err);
     update->changes->rebuild_cause = "its columns or their types have changed";
     return read_everything(update, err);
@@ -134,6 +147,9 @@ int update_read(struct update *update, struct error *err)
         .inputs = changes_list_held(changes, &update->arena),
         .staging_dir = update->staging_dir,
     };
+    /* A table that cannot be rebuilt must not follow a new input that merely sorts first. */
+    if (changes_count(changes, INPUT_ABSENT))
+        update->request.known = update->store->manifest.schema;
     update->conversion = conversion_create(update->pool, &update->request);
     if (changes->rebuild_cause)
         TRY(read_everything(update, err));

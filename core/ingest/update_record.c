@@ -75,7 +75,6 @@ void update_record(struct update *update)
         .folder = store->shown_folder,
         .root = strcmp(table->root, table->project_dir) ? store_shorten(store, table->root) : "",
         .home_inode = store->home_inode,
-        .conversion = conversion_digest(update->conversion),
         .format = table->output.format,
         .schema = conversion_schema(update->conversion),
         .stored_column_count = conversion_layout(update->conversion)->stored.count,

@@ -236,6 +236,28 @@ void reading_settle(struct reading *reading, evidence seen, const struct notatio
         *reading = (struct reading){.doubt = reading->doubt};
 }
 
+static bool same_style(struct number_style a, struct number_style b)
+{
+    return a.decimal == b.decimal && a.thousands == b.thousands;
+}
+
+bool readings_agree(const struct reading *a, const struct reading *b, evidence seen,
+                    const struct notation *notation)
+{
+    if (!type_equal(a->type, b->type) || (a->declared && a->doubt != b->doubt) ||
+        (a->order != b->order && has(seen, HAS_OPEN_ORDER)))
+        return false;
+    /* Across decimal marks only values that fit every style are safe: 1.234 fits one of each. */
+    for (size_t i = 0; i < notation->style_count && !same_style(a->style, b->style); i++) {
+        bool matters = a->style.decimal != b->style.decimal ||
+                       same_style(notation->styles[i], a->style) ||
+                       same_style(notation->styles[i], b->style);
+        if (matters && has(seen, NOT_STYLE << i))
+            return false;
+    }
+    return true;
+}
+
 static const struct {
     const char *cause, *remedy;
 } doubts[] = {

@@ -45,6 +45,10 @@ bool evidence_has_decimal_comma(evidence seen, const struct notation *notation);
 void reading_settle(struct reading *reading, evidence seen, const struct notation *notation,
                     bool beside_decimal_commas);
 
+/* Whether the values behind `seen` come out the same under both readings. */
+bool readings_agree(const struct reading *a, const struct reading *b, evidence seen,
+                    const struct notation *notation);
+
 /* The cause, to follow "since", and what settles it. */
 const char *doubt_cause(enum doubt doubt);
 const char *doubt_remedy(enum doubt doubt);

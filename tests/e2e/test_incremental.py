@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import subprocess
+from datetime import date
 
 import h5py
 import pytest
@@ -235,6 +236,29 @@ def test_append_adds_another_input_with_the_same_content(project, differs_in):
         os.utime(project.root / "raw/d.csv", (1e9, 1e9))
     project.run("run")
     assert ids(project) == [1, 2, 3, 4, 5, 5]
+
+
+@pytest.mark.parametrize("keys", [{}, {"schema": {"fee": "DOUBLE", "day": "DATE"}}])
+def test_append_takes_new_spellings_after_an_input_vanished(project, keys):
+    configure(project, write_mode="append", partition_by=[], **keys)
+    first = project.write("raw/m.csv", "fee,day\n2.5,2020-02-01\n")
+    project.run("run")
+    first.unlink()
+    project.write("raw/a.csv", 'Day,FEE\n31/01/2020,"1,053.5"\n')
+    project.run("run")
+    assert project.rows("visits") == [
+        {"fee": 2.5, "day": date(2020, 2, 1)},
+        {"fee": 1053.5, "day": date(2020, 1, 31)},
+    ]
+
+
+def test_old_rows_follow_a_new_input_that_changes_how_they_read(project):
+    configure(project)
+    project.write("raw/a.csv", "state;fee\nCT;1.234\n")
+    project.run("run")
+    project.write("raw/b.csv", "state;fee\nNY;1.053,5\n")
+    project.run("run")
+    assert [row["fee"] for row in project.rows("visits")] == [1234, 1053.5]
 
 
 def test_append_follows_an_input_that_grew_but_not_one_that_was_rewritten(project):

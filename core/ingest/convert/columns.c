@@ -1,24 +1,25 @@
 #include "core/ingest/convert/state.h"
 
 /* Most inputs share their evidence with others, so each encoded census is merged once. */
-static int merge_once(struct conversion *conversion, struct interner *merged, struct bytes encoded,
+static int merge_once(struct census *census, struct interner *merged, struct bytes encoded,
                       struct error *err)
 {
     uint32_t known = merged->count;
     if (encoded.size == 0 || interner_add(merged, encoded) < known)
         return 0;
-    return census_merge(&conversion->census, encoded, err);
+    return census_merge(census, encoded, err);
 }
 
 static int merge_inputs(struct conversion *conversion, struct interner *merged, struct error *err)
 {
     for (size_t i = 0; i < conversion->request.inputs.count; i++) {
         const struct input_state *input = &conversion->inputs[i];
-        TRY(merge_once(conversion, merged, input->remembered, err));
-        TRY(merge_once(conversion, merged, conversion->surveys[i].evidence, err));
+        TRY(merge_once(&conversion->census, merged, input->remembered, err));
+        TRY(merge_once(&conversion->census, merged, conversion->surveys[i].evidence, err));
         for (size_t p = input->first_part; p < input->first_part + input->part_count; p++) {
             uint32_t number = conversion->parts[p].part->evidence;
-            TRY(merge_once(conversion, merged, conversion->evidence_set.items[number], err));
+            TRY(merge_once(&conversion->census, merged, conversion->evidence_set.items[number],
+                           err));
         }
     }
     return 0;
@@ -28,11 +29,44 @@ int conversion_settle(struct conversion *conversion, struct error *err)
 {
     struct interner merged = {0};
     census_release(&conversion->census);
+    struct schema known = conversion->request.known;
+    for (size_t i = 0; i < known.count; i++)
+        census_add(&conversion->census, (struct census_column){known.fields[i].name, 0, true});
     int result = merge_inputs(conversion, &merged, err);
     interner_release(&merged);
     shape_destroy(conversion->shape);
     conversion->shape = shape_create(conversion->request.table, &conversion->census);
     conversion->layout.stored =
         (struct schema){conversion->shape->schema.fields, conversion->shape->stored_count};
+    return result;
+}
+
+static bool reads_alike(struct shape *now, const struct shape *before)
+{
+    for (size_t i = 0; i < before->schema.count; i++) {
+        const struct census_column *column = &before->columns.columns[i];
+        uint32_t at = census_find(&now->columns, column->name);
+        if (at == INTERNER_ABSENT ||
+            !readings_agree(&before->readings[i], &now->readings[at], column->seen, &now->notation))
+            return false;
+    }
+    return true;
+}
+
+int conversion_keeps_values(struct conversion *conversion, const struct bytes *earlier,
+                            size_t count, struct error *err)
+{
+    struct interner merged = {0};
+    struct census census = {0};
+    int result = 0;
+    for (size_t i = 0; i < count && result == 0; i++)
+        result = merge_once(&census, &merged, earlier[i], err);
+    if (result == 0) {
+        struct shape *before = shape_create(conversion->request.table, &census);
+        result = reads_alike(conversion->shape, before);
+        shape_destroy(before);
+    }
+    census_release(&census);
+    interner_release(&merged);
     return result;
 }

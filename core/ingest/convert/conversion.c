@@ -153,11 +153,6 @@ const struct table_layout *conversion_layout(const struct conversion *conversion
     return &conversion->layout;
 }
 
-struct digest conversion_digest(const struct conversion *conversion)
-{
-    return conversion->shape->digest;
-}
-
 const struct interner *conversion_partitions(const struct conversion *conversion)
 {
     return &conversion->partitions;

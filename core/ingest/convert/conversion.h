@@ -11,6 +11,7 @@ struct conversion;
 struct conversion_request {
     const struct table_config *table;
     struct input_list inputs; /* all that the table will hold, in order, read in this run or not */
+    struct schema known;      /* columns that keep their order and spelling; may be empty */
     const char *staging_dir;  /* NULL: read and check everything, and stage nothing */
     bool types_only;          /* with no staging_dir: settle the types, and leave the rest unsure */
 };
@@ -36,8 +37,10 @@ struct schema conversion_schema(const struct conversion *conversion);
 const struct table_layout *conversion_layout(const struct conversion *conversion);
 /* The columns that the inputs' text has, as a schema file. */
 void conversion_put_schema_file(const struct conversion *conversion, struct buffer *out);
-/* Changes when unchanged text would give other values: another schema, or days now read first. */
-struct digest conversion_digest(const struct conversion *conversion);
+/* Whether the inputs of an earlier run, with this evidence, would still give the values that they
+ * gave then: not after a widening, or when days are now read first. Returns 1 or 0. */
+int conversion_keeps_values(struct conversion *conversion, const struct bytes *earlier,
+                            size_t count, struct error *err) MUST_CHECK;
 /* Every partition that an input read so far feeds. */
 const struct interner *conversion_partitions(const struct conversion *conversion);
 const struct bytes *conversion_receipts(struct conversion *conversion, size_t *count);

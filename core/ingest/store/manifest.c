@@ -169,7 +169,6 @@ static void put_fields(struct buffer *out, const struct manifest *manifest)
     wire_put(out, manifest->home_inode);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
         put_digest(out, manifest->config[aspect]);
-    put_digest(out, manifest->conversion);
     wire_put(out, manifest->format);
     schema_put(out, manifest->schema);
     wire_put(out, manifest->stored_column_count);
@@ -190,7 +189,6 @@ static void get_fields(struct wire *in, struct manifest *manifest)
     manifest->home_inode = wire_get(in);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
         manifest->config[aspect] = get_digest(in);
-    manifest->conversion = get_digest(in);
     manifest->format = (enum output_format)wire_get(in);
     manifest->schema = schema_get(in, &manifest->arena);
     manifest->stored_column_count = wire_get(in);

@@ -39,7 +39,7 @@ struct manifest {
     const char *root;    /* the inputs' */
     uint64_t
         home_inode; /* of the manifest's folder: another one means that the project is a copy */
-    struct digest config[ASPECT_COUNT], conversion;
+    struct digest config[ASPECT_COUNT];
     enum output_format format;
     struct schema schema; /* the stored columns, then the partition columns */
     size_t stored_column_count;
