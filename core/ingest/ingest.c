@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/ingest/assemble/assemble.h"
 #include "core/ingest/check/verdict.h"
+#include "core/ingest/inventory.h"
 #include "core/ingest/judge.h"
 #include "core/ingest/preview.h"
 #include "core/ingest/report.h"
@@ -104,7 +105,7 @@ static int table_job_run(struct table_job *job, const struct table_config *table
     struct store *store = &job->store;
     const char *run = path_name(pool_run_dir(job->pool));
     TRY(job->flags.dry_run ? store_inspect(store, table, err) : store_open(store, table, run, err));
-    TRY(input_list_find(table, &job->arena, &job->listed, err));
+    TRY(inventory_take(job->pool, table, &job->arena, &job->listed, err));
     if (job->flags.dry_run)
         return attempt(job, err);
 
@@ -166,17 +167,9 @@ static int drive(struct pool *pool, struct bytes spec, struct error *err)
 }
 
 static const struct task_kind *const task_kinds[] = {
-    &survey_task_kind,
-    &convert_task_kind,
-    &unique_task_kind,
-    &keep_keys_task_kind,
-    &merge_task_kind,
-    &recut_task_kind,
-    &parquet_file_task_kind,
-    &hdf5_draft_task_kind,
-    &hdf5_file_task_kind,
-    &fingerprint_task_kind,
-    NULL,
+    &inventory_task_kind,  &survey_task_kind,    &convert_task_kind,     &unique_task_kind,
+    &keep_keys_task_kind,  &merge_task_kind,     &recut_task_kind,       &parquet_file_task_kind,
+    &hdf5_draft_task_kind, &hdf5_file_task_kind, &fingerprint_task_kind, NULL,
 };
 
 const struct job_kind ingest_job_kind = {"ingest", drive, task_kinds};

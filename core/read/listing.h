@@ -28,5 +28,15 @@ struct input_list {
 int input_list_find(const struct table_config *table, struct arena *arena, struct input_list *list,
                     struct error *err) MUST_CHECK;
 
+/* The steps of input_list_find. Matching gives paths alone. */
+int input_list_match(const struct table_config *table, struct arena *arena, struct input_list *list,
+                     struct error *err) MUST_CHECK;
+/* Does the next two for the whole list. */
+int input_list_stat(struct input_list *list, struct error *err) MUST_CHECK;
+/* Fills in the size and times, and clears the path of whatever is not a regular file. */
+int input_file_stat(struct input_file *file, struct error *err) MUST_CHECK;
+/* Drops the files that have no path. */
+void input_list_compact(struct input_list *list);
+
 /* Sets the error for a table whose path matches nothing, and returns -1. */
 int input_list_refuse_empty(const struct table_config *table, struct error *err);
