@@ -19,7 +19,7 @@ import fairway
 import numpy as np
 import pandas as pd
 
-from bench.tools import FAIRWAY, MPI_AS_ROOT
+from bench.program import FAIRWAY, MPI_AS_ROOT
 
 # A tool's job is prepared with a size and a number of workers. It yields the call to time.
 Job = Callable[[int, int], Iterator[Callable[[], Any]]]

@@ -14,11 +14,9 @@ from typing import Any
 
 from bench.agreement import data_files
 from bench.job import GROUP, Checks, Job
+from bench.program import FAIRWAY, MPI_AS_ROOT, REPOSITORY
 
-REPOSITORY = Path(__file__).resolve().parents[1]
-FAIRWAY = REPOSITORY / os.environ.get("FAIRWAY_BUILD", "build") / "bin" / "fairway"
 TABLE = Path("data/processed/bench")  # Within the folder of a run, for every tool.
-MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
 class ToolError(Exception):

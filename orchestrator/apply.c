@@ -156,6 +156,7 @@ static int apply_start(struct start *start, const struct mode *mode, struct erro
     json_decref(plan);
     TRY(result);
     spec->has_groups = mode->needed == OPTION_BY;
+    spec->has_one_task = mode->needed == OPTION_END && mode->optional == OPTION_END;
     spec->temp_dir = start->config->temp_dir;
     if (option_given(options, OPTION_FIGURES))
         spec->figure_dir = path_absolute(arena, spec->folder, option_text(options, OPTION_FIGURES));

@@ -12,6 +12,8 @@
 /* A group is read from every piece of a table that has up to this many. With more, the pieces are
  * merged first, which leaves each group in one place. */
 enum { MOST_UNMERGED_PIECES = 32 };
+/* While one worker surveys, others load the function: but a job may turn out to have few tasks. */
+enum { MOST_EARLY_STARTS = 8 };
 
 struct job {
     struct pool *pool;
@@ -49,10 +51,10 @@ static void step_describe(void *arg, size_t index, struct buffer *task)
 
 static int step_commit(void *arg, size_t index, struct bytes result, struct error *err)
 {
-    (void)index;
     struct job *job = arg;
     struct wire in = wire_open(result);
-    job->answer = wire_get(&in);
+    if (index == 0)
+        job->answer = wire_get(&in);
     return wire_check(&in, "a step's result", err);
 }
 
@@ -106,7 +108,8 @@ static int tasks_count(struct job *job, struct error *err)
     }
     TRY(folder_create(job->staging_dir, err));
     TRY(pool_check_shared(job->pool, job->staging_dir, err));
-    TRY(step_run(job, "apply: survey", REQUEST_SURVEY, 1, err));
+    size_t starts = job->spec.max_running ? job->spec.max_running : pool_slots(job->pool);
+    TRY(step_run(job, "apply: survey", REQUEST_SURVEY, MIN(starts, MOST_EARLY_STARTS), err));
     if (job->spec.has_groups && job->answer)
         TRY(groups_gather(job, job->answer, err));
     job->count = job->answer;
@@ -158,7 +161,7 @@ static int calls_run(struct job *job, struct error *err)
     phase.describe = call_describe;
     phase.commit = call_commit;
     phase.has_failed = call_receipt_has_failed;
-    phase.is_last = true;
+    phase.is_last = phase.restarts_counts = true;
     TRY(work_set_count(job->work, job->count, err));
     TRY(pool_run(job->pool, &phase, err));
     work_withdraw(job->work, job->spec.identity);

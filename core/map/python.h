@@ -19,7 +19,7 @@ struct python {
 /* A request's letter. The others are apply's steps, each of which answers with a number. */
 enum request_kind {
     REQUEST_CALL = 'c',   /* the function, on the payload or on apply's task `number` */
-    REQUEST_SURVEY = 'v', /* counts the tasks, or for groups the pieces to split */
+    REQUEST_SURVEY = 'v', /* number 0 counts the tasks, or for groups the pieces to split */
     REQUEST_SPLIT = 's',  /* gathers the groups of piece `number` */
     REQUEST_MERGE = 'm',  /* gathers bucket `number` from all pieces */
     REQUEST_INDEX = 'i',  /* counts the groups, and notes where each lies */

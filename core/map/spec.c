@@ -40,6 +40,7 @@ void map_spec_put(struct buffer *out, const struct map_spec *spec)
     wire_put(out, spec->max_running);
     wire_put_string(out, spec->apply);
     wire_put(out, spec->has_groups);
+    wire_put(out, spec->has_one_task);
     wire_put_string(out, spec->temp_dir);
     wire_put_string(out, spec->figure_dir);
     wire_put_string(out, spec->level);
@@ -64,6 +65,7 @@ int map_spec_get(struct map_spec *spec, struct bytes bytes, struct arena *arena,
     spec->max_running = wire_get(&in);
     spec->apply = wire_get_string(&in);
     spec->has_groups = wire_get(&in);
+    spec->has_one_task = wire_get(&in);
     spec->temp_dir = wire_get_string(&in);
     spec->figure_dir = wire_get_string(&in);
     spec->level = wire_get_string(&in);

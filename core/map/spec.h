@@ -23,7 +23,7 @@ struct map_spec {
     size_t max_running; /* 0: as many as the pool has slots */
 
     const char *apply; /* what fairway_runner/apply.py works on, in JSON; NULL for map */
-    bool has_groups;
+    bool has_groups, has_one_task;
     const char *temp_dir, *figure_dir; /* a NULL figure_dir is one in the work folder */
     const char *level;                 /* the service level that must admit the job; or NULL */
     size_t level_jobs;

@@ -41,6 +41,7 @@ struct phase {
 
     /* Workers keep their states open, for a next phase of the same kind and context. */
     bool is_continued;
+    bool restarts_counts;  /* the status forgets the tasks of earlier phases, which only prepared */
     bool has_side_effects; /* never run two copies of a task at once */
     size_t max_running;    /* 0: as many as the pool has slots */
     /* No later phase of the whole job (later tables included) has work for many workers, so nodes

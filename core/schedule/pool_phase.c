@@ -239,6 +239,8 @@ static int phase_start(struct phase_run *run, struct error *err)
     run->number = scheduler_begin(pool->scheduler, &rules, clock_now());
     for (size_t i = 0; i < phase->task_count; i++)
         amount_add(phase, &run->progress.total, i);
+    if (phase->restarts_counts)
+        memset(&pool->status.tasks, 0, sizeof pool->status.tasks);
     pool->status.tasks.total += phase->task_count;
     snprintf(pool->status.phase, sizeof pool->status.phase, "%s", phase->label);
     TRY(phase_replay(run, err));

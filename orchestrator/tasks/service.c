@@ -65,7 +65,7 @@ int service_choose(const struct options *options, struct settings *settings, str
     wanted = level ? MIN(wanted, level->workers) : wanted;
     spec->level = level ? level->name : NULL;
     spec->level_jobs = level ? level->jobs : 0;
-    spec->max_running = wanted == AS_MANY_AS_ALLOWED ? 0 : wanted;
+    spec->max_running = spec->has_one_task ? 1 : wanted == AS_MANY_AS_ALLOWED ? 0 : wanted;
     /* With no level, the allocation decides how many workers there are. */
     if (!level)
         return 0;

@@ -60,9 +60,11 @@ def submit(
     max_retry: int = ...,
     timeout: float | None = ...,
     engine: Engine = ...,
-    collect: Literal[False],
+    debug_mode: bool = ...,
+    collect: Literal[True] = ...,
+    ignore_exceptions: bool = ...,
     **constants: Any,
-) -> Pool: ...
+) -> pd.DataFrame: ...
 
 
 @overload
@@ -74,11 +76,9 @@ def submit(
     max_retry: int = ...,
     timeout: float | None = ...,
     engine: Engine = ...,
-    debug_mode: bool = ...,
-    collect: Literal[True] = ...,
-    ignore_exceptions: bool = ...,
+    collect: Literal[False],
     **constants: Any,
-) -> pd.DataFrame: ...
+) -> Pool: ...
 
 
 def submit(

@@ -62,6 +62,26 @@ def test_index_table_and_once(project, engine):
     ]
 
 
+def test_frames_from_groups_are_joined_and_a_retry_gets_unchanged_rows(project):
+    ingest_visits(project)
+    function = udf(
+        project,
+        """
+        from decimal import Decimal
+        seen = set()
+        def f(df):
+            df.loc[0, "id"] += 100
+            if df.id[0] not in seen:
+                raise KeyError(seen.add(df.id[0]))
+            return df[["id"]].agg(["max"]).assign(cost=Decimal(1) / 2 ** len(df))
+        """,
+    )
+    done = project.run("apply", "groups", "--by=zip", "--format=csv", function)
+    assert done.stdout.split() == [
+        *("zip,index,id,cost", "01,max,101,0.125", "02,max,102,0.500", ",max,104,0.500")
+    ]
+
+
 @pytest.mark.parametrize("stored_as", ["parquet", "hdf5"])
 def test_every_type_reaches_the_function_and_comes_back(project, stored_as):
     table = every_type(300)

@@ -42,6 +42,7 @@ def test_parallel_is_capped_by_the_level(project, args, workers):
     done = project.run("apply", "index", "--times=9", "--format=csv", function, *args)
     assert len({line.split(",")[1] for line in done.stdout.split()[1:]}) == workers
     assert status_of(project)["workers"]["allocated"] == workers
+    assert status_of(project)["tasks"]["total"] == 9
     assert ("cut to 4" in done.stderr) == ("--parallel=5" in args)
 
 

@@ -33,6 +33,8 @@ class Applier:
     def answer(self, kind: int, number: int, payload: bytes) -> tuple[int, bytes]:
         if kind == CALL:
             return self.call(number)
+        if kind == SURVEY and number:
+            return 0, b""
         if kind == SURVEY:
             return self.shares.survey() if self.shares else self.plan["times"], b""
         return getattr(self.shares, SHUFFLE_STEPS[kind])(number, **json.loads(payload)), b""

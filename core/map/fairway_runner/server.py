@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import resource
 import time
@@ -97,11 +98,15 @@ def children_seconds() -> float:
 def serve() -> None:
     channel = Channel()
     faulthandler.enable()
+    # Imports make many objects that live for ever, which collections would go over in vain.
+    gc.disable()
     try:
         answer = set_up(channel, channel.receive()[2]).answer
     except BaseException as error:
         send_failure(channel, error)
         return
+    gc.freeze()
+    gc.enable()
     channel.send(DONE)
 
     children = children_seconds()

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairway_runner.channel import UsageError
+from fairway_runner.conversion import Converter
 from fairway_runner.shuffle import Shuffle
 from fairway_runner.tables import Table, Unit
 
@@ -24,6 +25,7 @@ PIECE_BYTES = 8 << 20, 256 << 20
 # Making a DataFrame costs as much as copying thousands of rows, so small groups share one.
 BLOCK_ROWS = 1 << 14
 BLOCK_GROUPS = 256
+COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
 
 class Whole:
@@ -46,6 +48,10 @@ class Whole:
         with open(self.survey_path) as file:
             return [Unit(*unit) for unit in json.load(file)]
 
+    @functools.cached_property
+    def converter(self) -> Converter:
+        return Converter(self.table.schema)
+
     def count(self) -> int:
         return 1
 
@@ -54,7 +60,7 @@ class Whole:
 
     def take(self, task: int) -> tuple[str, dict[str, Any], pd.DataFrame]:
         """The task's name, the columns that label its result, and its rows."""
-        return "", {}, self.table.to_frame(self.read_units(self.units))
+        return "", {}, self.converter.convert(self.read_units(self.units))
 
 
 class Chunks(Whole):
@@ -77,16 +83,17 @@ class Chunks(Whole):
             self.read_unit(self.units[at])[max(first - starts[at], 0) : end - starts[at]]
             for at in range(bisect.bisect_right(starts, first) - 1, bisect.bisect_left(starts, end))
         ]
-        frame = self.table.to_frame(self.table.join(parts))
-        if not self.table.schema.metadata:
+        frame = self.converter.convert(self.table.join(parts))
+        if not self.converter.keeps_index:
             frame.index = pd.RangeIndex(first, end)
-        return f"rows {first + 1} to {end}", {}, frame.copy()
+        return f"rows {first + 1} to {end}", {}, frame
 
 
 class Groups(Whole):
     def __init__(self, plan: dict[str, Any], staging: str) -> None:
         super().__init__(plan, staging)
         self.staging = staging
+        self.block: Any = None
         self.block_first = 0
         self.block_keys: list[tuple[Any, ...]] = []
 
@@ -144,7 +151,9 @@ class Groups(Whole):
         ends = np.cumsum(self.shuffle.sizes[first : first + BLOCK_GROUPS])
         count = max(int(np.searchsorted(ends, BLOCK_ROWS, "right")), 1)
         self.block_keys = []
-        self.block = self.table.to_frame(self.shuffle.read(first, first + count))
+        self.block = self.converter.convert(self.shuffle.read(first, first + count))
+        if count > 1:  # This joins the columns of each type, so that slices cost less.
+            self.block = self.block.copy()
         self.block_first, self.block_bounds = first, [0, *ends[:count].tolist()]
         self.block_keys = self.shuffle.keys(first, first + count)
 
@@ -153,9 +162,13 @@ class Groups(Whole):
             self.load_block(task)
         at = task - self.block_first
         labels = dict(zip(self.shuffle.by, self.block_keys[at]))
-        frame = self.block.iloc[self.block_bounds[at] : self.block_bounds[at + 1]]
-        # A copy either way: the function may change it, and then be retried.
-        frame = frame.sort_values(self.order_by, kind="stable") if self.order_by else frame.copy()
-        if not self.table.schema.metadata:
+        if len(self.block_keys) == 1:
+            frame, self.block, self.block_keys = self.block, None, []
+        else:  # The function may change it, and then be retried.
+            frame = self.block.iloc[self.block_bounds[at] : self.block_bounds[at + 1]]
+            frame = frame if COPIES_ON_WRITE else frame.copy()
+        if self.order_by:
+            frame = frame.sort_values(self.order_by, kind="stable")
+        if not self.converter.keeps_index:
             frame.index = pd.RangeIndex(len(frame))
         return ", ".join(f"{name}={key}" for name, key in labels.items()), labels, frame

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from fairway_runner.channel import UsageError
@@ -34,14 +33,6 @@ ARROW_TYPES = {
     "TIMESTAMPTZ": pa.timestamp("us", "UTC"),
     "TIMESTAMPTZ_NS": pa.timestamp("ns", "UTC"),
     "BINARY": pa.binary(),
-}
-# Whether or not a task's rows have a null, so that every task sees the same types.
-NULLABLE_TYPES = {
-    pa.from_numpy_dtype(dtype.numpy_dtype): dtype
-    for dtype in map(
-        pd.api.types.pandas_dtype,
-        ["boolean", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))],
-    )
 }
 
 
@@ -197,7 +188,3 @@ class Table:
 
     def join(self, parts: list[pa.Table]) -> pa.Table:
         return pa.concat_tables(parts) if parts else self.schema.empty_table()
-
-    def to_frame(self, table: pa.Table) -> pd.DataFrame:
-        is_pandas = self.schema.metadata and b"pandas" in self.schema.metadata
-        return table.to_pandas(types_mapper=None if is_pandas else NULLABLE_TYPES.get)
