@@ -11,6 +11,35 @@ const uint64_t powers_of_ten[20] = {
     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 };
 
+const uint64_t powers_of_five[MAX_QUICK_EXPONENT + 1] = {1,
+                                                         5,
+                                                         25,
+                                                         125,
+                                                         625,
+                                                         3125,
+                                                         15625,
+                                                         78125,
+                                                         390625,
+                                                         1953125,
+                                                         9765625,
+                                                         48828125,
+                                                         244140625,
+                                                         1220703125,
+                                                         6103515625,
+                                                         30517578125,
+                                                         152587890625,
+                                                         762939453125,
+                                                         3814697265625,
+                                                         19073486328125,
+                                                         95367431640625,
+                                                         476837158203125,
+                                                         2384185791015625,
+                                                         11920928955078125,
+                                                         59604644775390625,
+                                                         298023223876953125,
+                                                         1490116119384765625,
+                                                         7450580596923828125};
+
 struct cursor {
     const char *at, *end;
 };
@@ -30,16 +59,22 @@ static bool take(struct cursor *in, char mark)
 /* Digits past the limit still count for rounding: a last 1 stands for them. */
 static int take_digits(struct cursor *in, struct numeral *numeral)
 {
-    int count = 0;
-    for (; at_digit(in); in->at++, count++) {
-        if (numeral->digit_count == NUMERAL_DIGITS) {
+    struct cursor next = *in;
+    int kept = numeral->digit_count;
+    for (; at_digit(&next); next.at++) {
+        if (kept < NUMERAL_DIGITS) {
+            numeral->digits[kept] = *next.at;
+            kept += kept || *next.at != '0';
+        } else {
             numeral->exponent++;
-            if (*in->at != '0')
+            if (*next.at != '0')
                 numeral->digits[NUMERAL_DIGITS - 1] = '1';
-        } else if (numeral->digit_count || *in->at != '0') {
-            numeral->digits[numeral->digit_count++] = *in->at;
         }
     }
+    numeral->digits[kept] = '\0';
+    numeral->digit_count = kept;
+    int count = (int)(next.at - in->at);
+    *in = next;
     return count;
 }
 
@@ -102,21 +137,25 @@ bool numeral_to_scaled(const struct numeral *numeral, int scale, int max_digits,
     return true;
 }
 
+/* In the one form that strtod is given. By hand, since printf would cost more than strtod. */
 static struct short_text plain_text(const struct numeral *numeral)
 {
     struct short_text out;
-    snprintf(out.text, sizeof out.text, "%s0%se%d", numeral->negative ? "-" : "", numeral->digits,
-             numeral->exponent);
+    char *at = stpcpy(stpcpy(out.text, numeral->negative ? "-0" : "0"), numeral->digits);
+    at = stpcpy(at, numeral->exponent < 0 ? "e-" : "e");
+    for (int unit = 100000; unit > 0; unit /= 10)
+        *at++ = (char)('0' + abs(numeral->exponent) / unit % 10);
+    *at = '\0';
     return out;
 }
 
 double numeral_to_double(const struct numeral *numeral)
 {
-    int places = MAX(-numeral->exponent, 0);
     int128 whole = 0;
-    if (places > 19 || !numeral_to_scaled(numeral, places, 19, &whole))
+    if (abs(numeral->exponent) > MAX_QUICK_EXPONENT ||
+        !numeral_to_scaled(numeral, -numeral->exponent, 19, &whole))
         return strtod(plain_text(numeral).text, NULL);
-    double size = scaled_to_double((uint64_t)(whole < 0 ? -whole : whole), (unsigned)places);
+    double size = scaled_to_double((uint64_t)(whole < 0 ? -whole : whole), numeral->exponent);
     return numeral->negative ? -size : size;
 }
 

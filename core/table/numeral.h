@@ -28,24 +28,31 @@ float numeral_to_float(const struct numeral *numeral);
 /* Whether a double keeps all that the numeral says. */
 bool numeral_fits_double(const struct numeral *numeral);
 
-extern const uint64_t powers_of_ten[20];
+enum { MAX_QUICK_EXPONENT = 27 };
+extern const uint64_t powers_of_ten[20], powers_of_five[MAX_QUICK_EXPONENT + 1];
 
-/* whole / 10^places, correctly rounded, for up to 19 places. */
-static inline double scaled_to_double(uint64_t whole, unsigned places)
+static inline double power_of_two(int exponent)
 {
-    if (whole < 1ULL << 53)
-        return (double)(int64_t)whole / (double)powers_of_ten[places];
-    /* A 62- or 63-bit quotient whose last bit stands for the remainder rounds as the true one. */
-    uint64_t divisor = powers_of_ten[places];
-    int shift = 62 + __builtin_clzll(whole) - __builtin_clzll(divisor);
-    if (shift < 0)
-        return (double)whole;
-    uint128 dividend = (uint128)whole << shift;
-    uint64_t quotient = (uint64_t)(dividend / divisor);
-    quotient |= (uint64_t)dividend != quotient * divisor;
     union {
         uint64_t bits;
         double value;
-    } power_of_two = {(uint64_t)(1023 - shift) << 52};
-    return (double)(int64_t)quotient * power_of_two.value;
+    } power = {(uint64_t)(1023 + exponent) << 52};
+    return power.value;
+}
+
+/* whole * 10^exponent, correctly rounded, for an exponent within MAX_QUICK_EXPONENT of zero. */
+static inline double scaled_to_double(uint64_t whole, int exponent)
+{
+    /* One division would do for more places, but long values then take one path predictably. */
+    if (((unsigned)-exponent <= 10) & (whole < 1ULL << 53))
+        return (double)(int64_t)whole / (double)(int64_t)powers_of_ten[-exponent];
+    if (exponent >= 0 || whole == 0)
+        return (double)((uint128)whole * powers_of_five[abs(exponent)]) * power_of_two(exponent);
+    /* A 62- or 63-bit quotient whose last bit stands for the remainder rounds as the true one. */
+    uint64_t divisor = powers_of_five[-exponent];
+    int shift = 62 + __builtin_clzll(whole) - __builtin_clzll(divisor);
+    uint128 dividend = (uint128)whole << shift;
+    uint64_t quotient = (uint64_t)(dividend / divisor);
+    quotient |= (uint64_t)dividend != quotient * divisor;
+    return (double)(int64_t)quotient * power_of_two(exponent - shift);
 }

@@ -3,6 +3,9 @@
  * evidence. The text is not empty, and has TEXT_PADDING on both sides. */
 #pragma once
 
+#include <float.h>
+#include <math.h>
+
 #include "core/table/calendar.h"
 #include "core/table/evidence.h"
 #include "core/table/word.h"
@@ -14,18 +17,18 @@ enum value_form {
     FORM_FRACTION_OR_GROUPS = 8, /* 1.234 */
     FORM_TIME = 16,
     FORM_ZONED_TIME = 32,
+    FORM_EXPONENT_SHIFT = 6, /* moves a number's form up when an exponent follows it */
 };
 
-/* Up to 19 digits. */
+/* Up to 24 digits, of which all but 19 must be leading zeros. */
 ALWAYS_INLINE uint64_t quick_digits(const char *end, size_t count, uint64_t *bad)
 {
     if (count <= 8)
-        return word_digits(end, count, bad);
-    uint64_t low = word_digits(end, 8, bad);
-    if (count <= 16)
-        return word_digits(end - 8, count - 8, bad) * 100000000 + low;
-    uint64_t middle = word_digits(end - 8, 8, bad);
-    return (word_digits(end - 16, count - 16, bad) * 100000000 + middle) * 100000000 + low;
+        return word_digits(end, (long)count, bad);
+    uint64_t high = word_digits(end - 16, (long)count - 16, bad);
+    *bad |= high > 999;
+    return (high * 100000000 + word_digits(end - 8, (long)count - 8, bad)) * 100000000 +
+           word_digits(end, 8, bad);
 }
 
 ALWAYS_INLINE unsigned quick_bigint(struct bytes text, const struct reading *reading, void *value)
@@ -69,25 +72,43 @@ ALWAYS_INLINE unsigned quick_scan(struct bytes text, const struct reading *readi
     whole = MIN(whole, count);
     bool has_point = whole < count;
     size_t places = count - whole - has_point;
-    if ((whole - 1 >= 15) | (whole + places > 19) | (has_point & (places == 0)))
+    if ((whole - 1 >= 15) | (places > 24) | (has_point & (places == 0)))
         return 0;
     uint64_t bad = !reading->declared & (digits[0] == '0') & (whole > 1);
-    number->size = quick_digits(digits + whole, whole, &bad) * powers_of_ten[places] +
-                   quick_digits(digits + count, places, &bad);
+    uint64_t before_point = quick_digits(digits + whole, whole, &bad);
+    number->size =
+        before_point * powers_of_ten[MIN(places, 19)] + quick_digits(digits + count, places, &bad);
     number->places = has_point ? (unsigned)places : reading->implied_decimals;
-    if (bad | (number->size >= 100000000000000000) | (number->places > 19))
+    if (bad | ((before_point != 0) & (whole + places > 19)) | (number->size >= 100000000000000000))
         return 0;
     bool like_groups = (places == 3) & (whole <= 3) & (digits[0] != '0');
     return FORM_PLAIN << (2 * has_point + like_groups);
 }
 
+/* Takes an exponent such as e-05 off the text's end. */
+ALWAYS_INLINE bool quick_exponent(struct bytes *text, int *exponent)
+{
+    const char *end = text->data + text->size;
+    if (text->size < 5 || (end[-4] | 0x20) != 'e')
+        return false;
+    uint64_t bad = (end[-3] != '-') & (end[-3] != '+');
+    int size = (int)word_digits(end, 2, &bad);
+    if (bad)
+        return false;
+    *exponent = end[-3] == '-' ? -size : size;
+    text->size -= 4;
+    return true;
+}
+
 ALWAYS_INLINE unsigned quick_double(struct bytes text, const struct reading *reading, void *value)
 {
     struct quick_number number;
-    unsigned form = quick_scan(text, reading, &number);
-    if (!form)
+    int exponent = 0;
+    bool has_exponent = !reading->implied_decimals && quick_exponent(&text, &exponent);
+    unsigned form = quick_scan(text, reading, &number) << (has_exponent * FORM_EXPONENT_SHIFT);
+    if (!form || abs(exponent - (int)number.places) > MAX_QUICK_EXPONENT)
         return 0;
-    double size = scaled_to_double(number.size, number.places);
+    double size = scaled_to_double(number.size, exponent - (int)number.places);
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
     bits |= (uint64_t)number.negative << 63;
@@ -103,7 +124,7 @@ ALWAYS_INLINE unsigned quick_float(struct bytes text, const struct reading *read
     memcpy(&real, &bits, sizeof real);
     *(float *)value = (float)real;
     /* Rounding twice goes wrong only where the double lies halfway between two floats. */
-    return (bits & 0x1fffffff) == 0x10000000 ? 0 : form;
+    return (bits & 0x1fffffff) == 0x10000000 || fabs(real) > FLT_MAX ? 0 : form;
 }
 
 /* For up to 18 digits. */
@@ -165,7 +186,7 @@ ALWAYS_INLINE unsigned quick_timestamp(struct bytes text, const struct reading *
     if (size > WHOLE_SECONDS) {
         size_t places = size - WHOLE_SECONDS - 1;
         bad |= (text.data[WHOLE_SECONDS] != '.') | (places == 0);
-        micros = word_digits(text.data + size, places, &bad) * powers_of_ten[6 - places];
+        micros = word_digits(text.data + size, (long)places, &bad) * powers_of_ten[6 - places];
     }
     if (bad | (hour > 23) | (minute > 59) | (second > 59))
         return 0;

@@ -6,43 +6,36 @@
 
 enum {
     SHORT_TEXT_BYTES = 16, /* a string this short is its own key */
-    FIRST_SLOT_COUNT = 32,
-    SPARSE_SLOT_COUNT = 2048, /* up to here a table is kept sparse, since a miss costs a branch */
+    FIRST_SLOT_COUNT = 64,
+    SLOTS_PER_KEY = 4, /* at least, since every collision costs a branch */
     CHUNK_ROWS = 256,
     FIRST_JUDGED_COUNT = 1024,
     MOST_SHARED_COUNT = 60000,
     MOST_SHARED_BYTES = 2 << 20,
 };
 
-struct text_slot {
+struct text_key {
     uint64_t head, tail; /* a short string, or a long one's hash */
     uint32_t size_plus_one;
-    uint32_t code;
+    uint32_t hash;
 };
-
-ALWAYS_INLINE uint32_t slot_hash(const struct text_slot *key)
-{
-    uint64_t mixed = key->head * 0x9e3779b97f4a7c15 + key->tail * 0xc2b2ae3d27d4eb4f;
-    return (uint32_t)((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32);
-}
 
 static void resize_slots(struct texts *texts, uint32_t slot_count)
 {
-    struct text_slot *slots = memory_new(slot_count, sizeof *slots);
-    for (uint32_t i = 0; texts->slots && i < texts->slot_count; i++) {
-        if (!texts->slots[i].size_plus_one)
-            continue;
-        uint32_t at = slot_hash(&texts->slots[i]) & (slot_count - 1);
-        while (slots[at].size_plus_one)
-            at = (at + 1) & (slot_count - 1);
-        slots[at] = texts->slots[i];
-    }
     free(texts->slots);
-    texts->slots = slots;
+    uint32_t *slots = texts->slots = memory_new(slot_count, sizeof *slots);
     texts->slot_count = slot_count;
+    texts->keys = memory_resize(texts->keys, slot_count / SLOTS_PER_KEY + 1, sizeof *texts->keys);
+    texts->keys[0] = (struct text_key){0};
+    for (uint32_t i = 1; i <= texts->count; i++) {
+        uint32_t at = texts->keys[i].hash & (slot_count - 1);
+        while (slots[at])
+            at = (at + 1) & (slot_count - 1);
+        slots[at] = i;
+    }
 }
 
-static void reserve(struct texts *texts, size_t strings, size_t bytes)
+ALWAYS_INLINE void reserve(struct texts *texts, size_t strings, size_t bytes)
 {
     size_t needed = texts->count + strings + 1;
     if (needed > texts->offset_capacity) {
@@ -63,52 +56,57 @@ ALWAYS_INLINE void copy_padded(char *to, const char *from, size_t size)
     } while (done < size);
 }
 
-static uint32_t append(struct texts *texts, const char *text, uint32_t size)
+/* The text is padded. */
+ALWAYS_INLINE uint32_t append(struct texts *texts, const char *text, uint32_t size)
 {
     reserve(texts, 1, size);
-    memcpy(texts->bytes.data + texts->bytes.size, text, size);
+    copy_padded(texts->bytes.data + texts->bytes.size, text, size);
     texts->bytes.size += size;
     texts->offsets[texts->count + 1] = (uint32_t)texts->bytes.size;
     return texts->count++;
 }
 
-static uint32_t insert(struct texts *texts, struct text_slot *slot, struct text_slot key,
+static uint32_t insert(struct texts *texts, uint32_t at, const struct text_key *key,
                        const char *text)
 {
-    key.code = append(texts, text, key.size_plus_one - 1);
-    *slot = key;
-    if (texts->count * (texts->slot_count < SPARSE_SLOT_COUNT ? 8 : 2) > texts->slot_count)
-        resize_slots(texts, texts->slot_count * 4);
-    return key.code;
+    uint32_t code = append(texts, text, key->size_plus_one - 1);
+    texts->keys[code + 1] = *key;
+    texts->slots[at] = code + 1;
+    if (texts->count == texts->slot_count / SLOTS_PER_KEY)
+        resize_slots(texts, texts->slot_count * (texts->count < FIRST_JUDGED_COUNT ? 8 : 2));
+    return code;
 }
 
-/* Until it is inserted, a key's code is its hash. */
-ALWAYS_INLINE struct text_slot key_of(const char *text, uint32_t size)
+ALWAYS_INLINE struct text_key key_of(const char *text, uint32_t size)
 {
-    struct text_slot key = {.size_plus_one = size + 1};
+    struct text_key key = {.size_plus_one = size + 1};
     if (size <= SHORT_TEXT_BYTES) {
         key.head = word_load(text) & word_mask(size);
         key.tail = word_load(text + 8) & word_mask((long)size - 8);
     } else {
         key.head = hash_bytes((struct bytes){text, size});
     }
-    key.code = slot_hash(&key);
+    uint64_t mixed = key.head * 0x9e3779b97f4a7c15 + key.tail * 0xc2b2ae3d27d4eb4f;
+    key.hash = (uint32_t)((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32);
     return key;
 }
 
-ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, struct text_slot key)
+ALWAYS_INLINE uint64_t keys_differ(const struct text_key *a, const struct text_key *b)
 {
-    uint32_t size = key.size_plus_one - 1;
+    return (a->head ^ b->head) | (a->tail ^ b->tail) | (a->size_plus_one ^ b->size_plus_one);
+}
+
+ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, const struct text_key *key)
+{
+    uint32_t size = key->size_plus_one - 1;
     uint32_t mask = texts->slot_count - 1;
-    for (uint32_t at = key.code & mask;; at = (at + 1) & mask) {
-        struct text_slot *slot = &texts->slots[at];
-        uint64_t differs = (slot->head ^ key.head) | (slot->tail ^ key.tail) |
-                           (slot->size_plus_one ^ key.size_plus_one);
-        if (!differs &&
-            (size <= SHORT_TEXT_BYTES || memcmp(texts_at(texts, slot->code).data, text, size) == 0))
-            return slot->code;
-        if (!slot->size_plus_one)
-            return insert(texts, slot, key, text);
+    for (uint32_t at = key->hash & mask;; at = (at + 1) & mask) {
+        uint32_t found = texts->slots[at];
+        if (!found)
+            return insert(texts, at, key, text);
+        if (!keys_differ(&texts->keys[found], key) &&
+            (size <= SHORT_TEXT_BYTES || memcmp(texts_at(texts, found - 1).data, text, size) == 0))
+            return found - 1;
     }
 }
 
@@ -161,24 +159,39 @@ static void add_chunk(struct texts *texts, const char *text, const struct cell *
     /* Listing the valid rows first keeps scattered nulls from costing a branch each. */
     uint16_t rows[CHUNK_ROWS];
     size_t count = 0;
-    for (size_t i = 0; i < size; i++) {
-        rows[count] = (uint16_t)i;
-        count += !valid || valid[i];
-    }
-    if (count < size)
+    if (valid && memchr(valid, 0, size)) {
+        for (size_t i = 0; i < size; i++) {
+            rows[count] = (uint16_t)i;
+            count += valid[i];
+        }
         memset(codes, 0, size * sizeof *codes);
+    } else {
+        for (size_t i = 0; i < CHUNK_ROWS; i++)
+            rows[i] = (uint16_t)i;
+        count = size;
+    }
     if (!keep_sharing(texts)) {
         append_cells(texts, text, cells, rows, count, codes);
         return;
     }
-    /* All keys first, so that the slots are on their way from memory before any is needed. */
-    struct text_slot keys[CHUNK_ROWS];
+    /* Most strings are short and in their first slot. Finding those takes no branch, so that many
+     * lookups are under way at once; the others are listed, and take the long way in order. */
+    struct text_key keys[CHUNK_ROWS];
+    const struct text_key *known = texts->keys;
+    const uint32_t *slots = texts->slots;
+    uint32_t mask = texts->slot_count - 1;
+    size_t missed = 0;
     for (size_t i = 0; i < count; i++) {
-        keys[i] = key_of(text + cells[rows[i]].start, cells[rows[i]].size);
-        __builtin_prefetch(&texts->slots[keys[i].code & (texts->slot_count - 1)]);
+        uint16_t row = rows[i];
+        struct text_key key = key_of(text + cells[row].start, cells[row].size);
+        uint32_t found = slots[key.hash & mask];
+        codes[row] = found - 1;
+        keys[missed] = key;
+        rows[missed] = row;
+        missed += (keys_differ(&known[found], &key) != 0) | (cells[row].size > SHORT_TEXT_BYTES);
     }
-    for (size_t i = 0; i < count; i++)
-        codes[rows[i]] = share(texts, text + cells[rows[i]].start, keys[i]);
+    for (size_t i = 0; i < missed; i++)
+        codes[rows[i]] = share(texts, text + cells[rows[i]].start, &keys[i]);
     texts->lookups += count;
 }
 
@@ -192,22 +205,23 @@ void texts_add_cells(struct texts *texts, const char *text, const struct cell *c
 
 uint32_t texts_add(struct texts *texts, struct bytes text)
 {
-    char padded[SHORT_TEXT_BYTES] = {0};
-    if (text.size < sizeof padded) {
-        if (text.size)
-            memcpy(padded, text.data, text.size);
-        text.data = padded;
-    }
-    if (!keep_sharing(texts))
-        return append(texts, text.data, (uint32_t)text.size);
-    texts->lookups++;
-    return share(texts, text.data, key_of(text.data, (uint32_t)text.size));
+    char room[256];
+    size_t padded_size = text.size + TEXT_PADDING;
+    char *padded = padded_size <= sizeof room ? room : memory_resize(NULL, padded_size, 1);
+    if (text.size)
+        memcpy(padded, text.data, text.size);
+    memset(padded + text.size, 0, TEXT_PADDING);
+    uint32_t code = 0;
+    add_chunk(texts, padded, &(struct cell){0, (uint32_t)text.size}, NULL, 1, &code);
+    if (padded != room)
+        free(padded);
+    return code;
 }
 
 void texts_clear(struct texts *texts)
 {
     /* A table far bigger than its use would make clearing cost more than filling. */
-    if (texts->slot_count > SPARSE_SLOT_COUNT && texts->slot_count / 16 > texts->lookups) {
+    if (texts->slot_count / 64 > texts->lookups + FIRST_SLOT_COUNT) {
         free(texts->slots);
         texts->slots = NULL;
         texts->slot_count = 0;
@@ -223,6 +237,7 @@ void texts_clear(struct texts *texts)
 void texts_release(struct texts *texts)
 {
     free(texts->offsets);
+    free(texts->keys);
     free(texts->slots);
     buffer_release(&texts->bytes);
     *texts = (struct texts){0};

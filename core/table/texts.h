@@ -14,7 +14,8 @@ struct texts {
     bool unshared; /* sharing did not pay, so equal strings may now have different codes */
 
     size_t offset_capacity;
-    struct text_slot *slots;
+    struct text_key *keys; /* by code plus one, while strings are shared */
+    uint32_t *slots;       /* a hash table of positions in `keys`; 0 is empty */
     uint32_t slot_count;
     size_t lookups, judged_lookups;
     uint32_t judged_count;

@@ -49,10 +49,11 @@ ALWAYS_INLINE uint64_t word_value(uint64_t digits)
     return digits * (10000 * 0x100000000 + 1) >> 32;
 }
 
-/* The value of the `count` digits (0 to 8) before `end`. Adds to *bad if one is no digit. */
-ALWAYS_INLINE uint64_t word_digits(const char *end, size_t count, uint64_t *bad)
+/* The value of the `count` digits before `end`. A count from -8 to 16 is taken as the nearest from
+ * 0 to 8. Adds to *bad if one is no digit. */
+ALWAYS_INLINE uint64_t word_digits(const char *end, long count, uint64_t *bad)
 {
-    uint64_t digits = (word_load(end - 8) ^ EACH_BYTE('0')) & ~word_mask(8 - (long)count);
+    uint64_t digits = (word_load(end - 8) ^ EACH_BYTE('0')) & ~word_mask(8 - count);
     *bad |= word_non_digits(digits);
     return word_value(digits);
 }

@@ -183,13 +183,14 @@ static void doubles_round_as_strtod_does(void **state)
     for (int i = 0; i < COUNT; i++) {
         int digits = 1 + (int)random_below(&seed, 19);
         int places = (int)random_below(&seed, (uint64_t)digits + 1);
+        int zeros = i % 5 ? 0 : (int)random_below(&seed, 8);
         uint64_t whole = random_below(&seed, powers_of_ten[digits]);
         buffer_format(&text, "%s%s%" PRIu64, i ? "|" : "", i % 3 ? "" : "-",
                       whole / powers_of_ten[places]);
         if (places)
-            buffer_format(&text, ".%0*" PRIu64, places, whole % powers_of_ten[places]);
-        if (i % 7 == 0)
-            buffer_format(&text, "e%d", (int)random_below(&seed, 60) - 30);
+            buffer_format(&text, ".%0*" PRIu64, places + zeros, whole % powers_of_ten[places]);
+        if (i % 7 < 3)
+            buffer_format(&text, i % 7 ? "e%+03d" : "E%d", (int)random_below(&seed, 80) - 40);
     }
     struct notation notation = plain_notation();
     for (enum type_id id = TYPE_FLOAT; id <= TYPE_DOUBLE; id++) {
@@ -230,6 +231,9 @@ static void quick_and_general_paths_agree(void **state)
                                          "-12345678901234",
                                          "-12.345",
                                          "0.25",
+                                         "1.234e-05",
+                                         "12E+25",
+                                         "0.000012345678901234567",
                                          "9007199254740992",
                                          "123.456",
                                          "0.12345678901234567",
