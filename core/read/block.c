@@ -4,7 +4,7 @@
 
 enum {
     BLOCK_BYTES = 128 << 10, /* with its index, it stays in a core's second cache */
-    BYTES_PER_COLUMN = 256,  /* wide rows need more, to give each column enough cells at a time */
+    BYTES_PER_COLUMN = 1024, /* wide rows need more, to give each column enough cells at a time */
     MAX_SPARE_BYTES = 1 << 30,
 };
 

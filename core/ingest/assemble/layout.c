@@ -1,9 +1,9 @@
 #include "core/ingest/assemble/layout.h"
 
 enum {
-    LEAST_BATCH_BYTES = 16 << 20,
+    LEAST_BATCH_BYTES = 24 << 20, /* holds a usual split whole, leaving no runt row group */
     MOST_BATCH_BYTES = 128 << 20,
-    BATCH_BYTES_PER_COLUMN = 96 << 10, /* a column chunk much smaller is mostly overhead */
+    BATCH_BYTES_PER_COLUMN = 256 << 10, /* a column chunk much smaller is mostly overhead */
 };
 
 void table_layout_put(struct buffer *out, const struct table_layout *layout)

@@ -52,7 +52,7 @@ bool sink_wants(const struct sink *sink, const struct batch *batch)
 /* From how many rows a share gains too little by a merge to pay for being staged twice. */
 static size_t big_share_rows(const struct table_layout *layout, const struct batch *batch)
 {
-    uint64_t bytes = table_layout_batch_bytes(layout) / 8;
+    uint64_t bytes = table_layout_batch_bytes(layout) / 24;
     if (table_layout_encodes_early(layout))
         bytes = MIN(bytes, layout->output.target_bytes);
     return MIN(batch->rows * bytes / MAX(batch_bytes(batch), 1), MOST_BATCH_ROWS / 8);
