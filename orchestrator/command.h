@@ -27,8 +27,8 @@ extern const struct command init_command, run_command, submit_command;
 extern const struct command manifest_command;
 extern const struct command status_command, wait_command, logs_command, cancel_command;
 extern const struct command execute_command, attempt_command, sentinel_command;
-extern const struct command generate_schema_command;
 extern const struct command map_command, apply_command, results_command, retry_command;
+extern const struct command generate_schema_command, query_command, summarize_command;
 
 /* In the order that help shows them. Ends with NULL. */
 extern const struct command *const command_table[];

@@ -15,6 +15,8 @@ const struct command *const command_table[] = {
     &apply_command,
     &results_command,
     &retry_command,
+    &summarize_command,
+    &query_command,
     &execute_command,
     &attempt_command,
     &sentinel_command,

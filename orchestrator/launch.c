@@ -29,8 +29,7 @@ static struct scaling scaling_choose(const struct settings *settings, size_t mos
     return (struct scaling){.min = min, .max = most, .initial = MIN(MAX(initial, min), most)};
 }
 
-/* A login node is shared by all of a cluster's users. Returns 0 where the engine may choose. */
-static size_t workers_here(const struct settings *settings)
+size_t launch_workers_here(const struct settings *settings)
 {
     struct error no_slurm;
     if (settings->workers.number || allocation_current().job_id ||
@@ -59,7 +58,8 @@ static int run_record(const struct launch *request, enum engine engine, struct r
         .kind = request->kind,
         .spec = request->spec,
         .scaling = scaling_choose(settings, plan.most_workers),
-        .workers = launch_submits(request) ? settings->workers.number : workers_here(settings),
+        .workers =
+            launch_submits(request) ? settings->workers.number : launch_workers_here(settings),
         .submitted = launch_submits(request),
         .launch = buffer_bytes(&stored),
     };

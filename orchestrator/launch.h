@@ -35,3 +35,7 @@ static inline bool launch_submits(const struct launch *request)
 {
     return request->submit || option_given(request->options, OPTION_SLURM);
 }
+
+/* How many CPUs a command may use in place: a login node is shared by all of a cluster's users.
+ * Returns 0 for as many as it can. */
+size_t launch_workers_here(const struct settings *settings);

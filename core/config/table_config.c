@@ -207,6 +207,12 @@ static const struct member_codec members[] = {
     MEMBER(validations, transfer_ranges, ASPECT_CHECKS),
     MEMBER(validations, transfer_values_checks, ASPECT_CHECKS),
     MEMBER(validations.patterns, transfer_map, ASPECT_CHECKS),
+    MEMBER(preprocess, transfer_string, NO_ASPECT),
+    MEMBER(transformation.script, transfer_string, NO_ASPECT),
+    NUMBER(transformation.is_python, NO_ASPECT),
+    NUMBER(transformation.per, NO_ASPECT),
+    NUMBER(origin, ASPECT_ROWS),
+    NUMBER(is_result, NO_ASPECT),
 };
 
 static void transfer_member(struct transfer *io, const struct member_codec *member,
@@ -268,4 +274,21 @@ struct digest table_config_digest(const struct table_config *table, enum config_
     struct digest digest = digest_bytes(buffer_bytes(&pairs));
     buffer_release(&pairs);
     return digest;
+}
+
+struct table_config table_config_curated(const struct table_config *table)
+{
+    if (!table->transformation.script)
+        return *table;
+    struct table_config result = table_config_defaults;
+    result.name = table->name;
+    result.root = result.project_dir = table->project_dir;
+    result.processed_dir = table->processed_dir;
+    result.curated_dir = table->curated_dir;
+    result.temp_dir = table->temp_dir;
+    result.format = INPUT_PARQUET;
+    result.partition_by = table->partition_by;
+    result.output = table->output;
+    result.curated_only = result.is_result = true;
+    return result;
 }

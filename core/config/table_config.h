@@ -89,6 +89,15 @@ struct output_options {
     uint64_t salt_rows;            /* target_rows when salting; else 0 */
 };
 
+/* How much of a table its transformation sees at once. */
+enum transformation_scope { PER_TABLE, PER_PARTITION, PER_BATCH };
+
+struct transformation {
+    const char *script; /* NULL: there is none */
+    bool is_python;     /* else SQL */
+    enum transformation_scope per;
+};
+
 struct table_config {
     const char *name;
     const char *project_dir;
@@ -113,6 +122,13 @@ struct table_config {
     uint64_t split_bytes; /* 0: from the input's total size */
     bool append;
     struct validations validations;
+
+    const char *preprocess; /* a program that each input goes through first */
+    struct transformation transformation;
+    /* A digest of the user's code behind the inputs' rows: the program, or in a transformation's
+     * result the script and the table that it read. */
+    uint64_t origin;
+    bool is_result; /* of a transformation; see table_config_curated */
 };
 
 /* What a table has where its config is silent. */
@@ -122,6 +138,10 @@ extern const struct table_config table_config_defaults;
 void table_config_put(struct buffer *out, const struct table_config *table);
 /* The result lives in `arena`. Check `in` afterwards. */
 struct table_config *table_config_get(struct wire *in, struct arena *arena);
+
+/* The table that the curated layer holds: the transformation's result, or else the table itself.
+ * Borrows from `table`. */
+struct table_config table_config_curated(const struct table_config *table);
 
 enum config_aspect {
     ASPECT_ROWS,   /* what decides the rows and types that a given input yields */

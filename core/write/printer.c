@@ -23,20 +23,22 @@ struct printer {
 };
 
 static const char *const format_names[] = {
-    [PRINT_TABLE] = "table", [PRINT_CSV] = "csv", [PRINT_RAW_CSV] = "raw-csv",
-    [PRINT_JSON] = "json",   [PRINT_XML] = "xml", [PRINT_PARQUET] = "parquet"};
+    [PRINT_TABLE] = "table",      [PRINT_CSV] = "csv", [PRINT_RAW_CSV] = "raw-csv",
+    [PRINT_JSON] = "json",        [PRINT_XML] = "xml", [PRINT_PARQUET] = "parquet",
+    [PRINT_MARKDOWN] = "markdown"};
 
 int print_target_choose(struct print_target *target, const char *format, const char *path,
                         struct error *err)
 {
     const char *dot = path ? strrchr(path_name(path), '.') : NULL;
     const char *name = format ? format : dot ? dot + 1 : "";
+    name = strcasecmp(name, "md") == 0 ? "markdown" : name;
     size_t found = 0;
     while (found < COUNT_OF(format_names) && strcasecmp(name, format_names[found]) != 0)
         found++;
     if (found == COUNT_OF(format_names) && format) {
         error_set(err, ERROR_USAGE, "there is no format %s", quoted_text(bytes_of(format)).text);
-        return error_hint(err, "choose table, csv, raw-csv, json, xml or parquet");
+        return error_hint(err, "choose table, csv, raw-csv, json, xml, markdown or parquet");
     }
     *target = (struct print_target){found < COUNT_OF(format_names) ? found : PRINT_TABLE, path};
     if (target->format == PRINT_PARQUET && !path && isatty(STDOUT_FILENO)) {
@@ -185,6 +187,38 @@ static void xml_row(struct printer *printer, const struct batch *batch, size_t r
     put(printer, "</row>\n");
 }
 
+static void markdown_cell(struct printer *printer, struct bytes text)
+{
+    table_show(printer, text);
+    put(printer, " ");
+    for (size_t i = 0; i < printer->shown.size; i++) {
+        put(printer, strchr("\\|`*_[]<>&~$", printer->shown.data[i]) ? "\\" : "");
+        buffer_append_byte(&printer->outlet.pending, printer->shown.data[i]);
+    }
+    put(printer, " |");
+}
+
+static void markdown_begin(struct printer *printer, const struct batch *batch)
+{
+    (void)batch;
+    for (size_t at = 0; at < printer->schema.count; at++)
+        markdown_cell(printer, bytes_of(printer->schema.fields[at].name));
+    put(printer, "\n|");
+    for (size_t at = 0; at < printer->schema.count; at++)
+        put(printer, " --- |");
+    put(printer, "\n");
+}
+
+static void markdown_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    put(printer, "|");
+    for (size_t at = 0; at < printer->schema.count; at++) {
+        const struct column *column = &batch->columns[at];
+        markdown_cell(printer, column->valid[row] ? cell_text(printer, column, row) : bytes_of(""));
+    }
+    put(printer, "\n");
+}
+
 static const struct {
     const char *opening, *closing;
     void (*begin)(struct printer *printer, const struct batch *batch);
@@ -197,6 +231,7 @@ static const struct {
     [PRINT_XML] = {"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<rows>\n", "</rows>\n", NULL,
                    xml_row},
     [PRINT_PARQUET] = {PARQUET_MAGIC, "", NULL, NULL},
+    [PRINT_MARKDOWN] = {"|", "", markdown_begin, markdown_row},
 };
 
 struct printer *printer_create(struct print_target target, struct schema schema,

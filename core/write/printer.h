@@ -6,6 +6,7 @@
  *   raw-csv  the same with every value as it is, for programs
  *   json     an array of objects, a row a line; NaN and the infinities are strings
  *   xml      <rows><row><field name="NAME">VALUE</field>...; null is null="true"
+ *   markdown a table, with all punctuation that could be markup escaped; null is an empty cell
  *   parquet  one file, with the columns' own types
  *
  * In all but Parquet, BINARY is hexadecimal. STRING must be UTF-8. */
@@ -13,7 +14,15 @@
 
 #include "core/table/batch.h"
 
-enum print_format { PRINT_TABLE, PRINT_CSV, PRINT_RAW_CSV, PRINT_JSON, PRINT_XML, PRINT_PARQUET };
+enum print_format {
+    PRINT_TABLE,
+    PRINT_CSV,
+    PRINT_RAW_CSV,
+    PRINT_JSON,
+    PRINT_XML,
+    PRINT_PARQUET,
+    PRINT_MARKDOWN
+};
 
 struct print_target {
     enum print_format format;

@@ -30,6 +30,7 @@ configure_tree() {
     local dir=$1 generator="Unix Makefiles"
     shift
     if command -v ninja >/dev/null; then generator=Ninja; fi
+    duckdb_install || step "DuckDB was not installed: SQL, JSON and Parquet input need it"
     # Unlike -G, the variable yields to the generator of a tree that already exists.
     CMAKE_GENERATOR=$generator cmake -S . -B "$dir" --log-level=WARNING \
         -DCMAKE_BUILD_TYPE=Release ${FAIRWAY_WERROR:+"-DFAIRWAY_WERROR=$FAIRWAY_WERROR"} "$@" >&2

@@ -39,3 +39,16 @@ python_environment() {
     conda_environment python python=3.12 cloudpickle h5py matplotlib-base mypy=1.20 numpy pandas \
         pip polars pyarrow pytest pytest-xdist python-duckdb ruff=0.16 setuptools
 }
+
+# duckdb_install: puts DuckDB in $CACHE, where CMake looks for it. Fails if it cannot.
+duckdb_install() {
+    local headers=("$CACHE"/duckdb-header-*/.complete) tool url
+    (conda_environment duckdb libduckdb=1.5.1) >/dev/null || return
+    [[ -e ${headers[0]} ]] && return
+    # The C interface is stable, so an old header serves. Naming the package by its address keeps
+    # the solver from asking for the old library too.
+    tool=$(conda_tool) || return
+    url=$("$tool" search --json --override-channels --channel conda-forge libduckdb-devel=1.0.0 |
+        grep -om1 '[a-z]*://[^"]*/libduckdb-devel-1\.0\.0-[^"]*') || [[ -n $url ]] || return
+    (conda_environment duckdb-header "$url") >/dev/null
+}

@@ -2,8 +2,8 @@
 
 BEGIN {
     # A folder may use itself and those of earlier layers. Programs may also use each other.
-    layers = split("core/base < core/table < core/config < core/read core/write < core/schedule" \
-                   " < core/ingest core/map < core/jobs < slurm sql orchestrator mpi_worker" \
+    layers = split("core/base < core/table < core/config < core/write < core/sql < core/read" \
+                   " < core/schedule < core/ingest core/map < core/jobs < slurm sql orchestrator mpi_worker" \
                    " < tests bench", layer, " < ")
     for (i = 1; i <= layers; i++)
         for (j = split(layer[i], folders, " "); j > 0; j--)
@@ -31,6 +31,8 @@ FNR == 1 {
 !/^[ \t]*#[ \t]*include/ { next }
 
 /[<"\/]mpi\.h[>"]/ && own != "mpi_worker" { refuse("only mpi_worker/ may include mpi.h") }
+
+/<duckdb\.h>/ && own != "sql" { refuse("only sql/ may include duckdb.h") }
 
 /<(slurm\/.*|slurm\.h)>/ && own != "slurm" { refuse("only slurm/ may include Slurm's headers") }
 
