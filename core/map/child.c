@@ -14,9 +14,8 @@
 #define GRACE_SECONDS 1.0
 
 /* Its channel closes only when this process dies, however that happens. */
-#define WARDEN_SCRIPT                                                                         \
-    "trap '' HUP INT TERM USR1; read _ <&3; read group; [ $group -gt 1 ] && kill -s KILL -- " \
-    "-$group"
+static const char warden_script[] = "trap '' HUP INT TERM USR1; read _ <&3; read group; "
+                                    "[ $group -gt 1 ] && kill -s KILL -- -$group";
 
 void child_init(struct child *child, const char *work, const atomic_bool *stop)
 {
@@ -38,7 +37,7 @@ static int warden_start(struct child *child, struct error *err)
     if (child->note < 0 && (child->note = memfd_create("group", MFD_CLOEXEC)) < 0)
         return error_system(err, "cannot keep track of child processes");
     struct process_options options = {
-        .argv = (const char *[]){"/bin/sh", "-c", WARDEN_SCRIPT, "fairway-warden", NULL},
+        .argv = (const char *[]){"/bin/sh", "-c", warden_script, "fairway-warden", NULL},
         .in = child->note,
         .out = STREAM_NULL,
         .err = STREAM_NULL,

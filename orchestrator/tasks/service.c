@@ -27,7 +27,7 @@ static int parallel_parse(const struct options *options, size_t *wanted, struct 
 
 static size_t divide_up(size_t amount, size_t by)
 {
-    return (amount + by - 1) / by;
+    return (amount + by - 1) / MAX(by, 1);
 }
 
 /* A size that nobody gave grows too, since the default is below the HIGH level's cap. */

@@ -18,6 +18,8 @@ def settle_type(array: pa.Array) -> tuple[str, pa.Array] | None:
     kind = array.type
     if types.is_dictionary(kind):
         return settle_type(array.dictionary_decode())
+    if types.is_null(kind):
+        return "NULL", array
     if types.is_boolean(kind):
         return "BOOLEAN", array.cast(pa.uint8())
     if types.is_uint64(kind):
@@ -46,7 +48,7 @@ def settle_type(array: pa.Array) -> tuple[str, pa.Array] | None:
     return None
 
 
-def as_text(cells: list[Any]) -> tuple[str, pa.Array]:
+def as_text(cells: Any) -> tuple[str, pa.Array]:
     """For what has no such type: lists, dicts, durations and mixtures."""
     cells = [plain(cell) for cell in cells]
     if all(cell is None or isinstance(cell, str) for cell in cells):
@@ -64,7 +66,7 @@ def encode_column(cells: Any) -> bytes:
         settled = settle_type(array)
     except (pa.ArrowException, OverflowError):
         settled = None
-    name, array = settled or as_text(list(cells))
+    name, array = settled or as_text(cells.to_pylist() if isinstance(cells, pa.Array) else cells)
     start, rows = array.offset, len(array)
     body = [array.is_valid().to_numpy(zero_copy_only=False).tobytes()]
     if array.null_count == rows and (rows or not settled):
