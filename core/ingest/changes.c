@@ -62,8 +62,10 @@ static void track_inputs(struct changes *changes, struct input_list listed)
             input->state = is_unchanged(store, &input->file, was) ? INPUT_UNCHANGED : INPUT_CHANGED;
         } else {
             input->file =
-                (struct input_file){store_resolve(store, was->path, &changes->arena),
-                                    was->stamp.size, was->stamp.modified_ns, was->changed_ns};
+                (struct input_file){.path = store_resolve(store, was->path, &changes->arena),
+                                    .size = was->stamp.size,
+                                    .modified_ns = was->stamp.modified_ns,
+                                    .changed_ns = was->changed_ns};
             input->state =
                 store->table->append && !changes->flags.prune ? INPUT_ABSENT : INPUT_DROPPED;
         }

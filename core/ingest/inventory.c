@@ -24,6 +24,8 @@ static int inventory_run(void *env, struct bytes task, struct buffer *result, st
         wire_put(result, file.size);
         wire_put_signed(result, file.modified_ns);
         wire_put_signed(result, file.changed_ns);
+        wire_put(result, file.inode);
+        wire_put(result, file.is_link);
     }
     return 0;
 }
@@ -54,6 +56,8 @@ static int commit(void *list, size_t index, struct bytes result, struct error *e
         file->size = wire_get(&in);
         file->modified_ns = wire_get_signed(&in);
         file->changed_ns = wire_get_signed(&in);
+        file->inode = wire_get(&in);
+        file->is_link = wire_get(&in);
     }
     return wire_check(&in, "the sizes of inputs", err);
 }

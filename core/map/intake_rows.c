@@ -137,8 +137,10 @@ static int rows_read(struct rows *rows, const char *copy, struct error *err)
         if (stat(path, &info) < 0)
             return error_system(err, "cannot read %s", path);
     }
-    rows->file = (struct input_file){path, (uint64_t)info.st_size, time_ns(info.st_mtim),
-                                     time_ns(info.st_ctim)};
+    rows->file = (struct input_file){.path = path,
+                                     .size = (uint64_t)info.st_size,
+                                     .modified_ns = time_ns(info.st_mtim),
+                                     .changed_ns = time_ns(info.st_ctim)};
     if (!rows->intake->source->command.count) {
         TRY(file_visit(rows, block_survey, err));
         bool has_decimal_commas = false;

@@ -2,16 +2,25 @@
 
 #include <sys/stat.h>
 
+#include "core/base/interner.h"
 #include "core/base/parallel.h"
 #include "core/read/walk.h"
 
 int input_file_stat(struct input_file *file, struct error *err)
 {
     struct stat info;
-    if (stat(file->path, &info) < 0)
+    int result = lstat(file->path, &info);
+    bool is_link = result == 0 && S_ISLNK(info.st_mode);
+    if (result < 0 || (is_link && stat(file->path, &info) < 0))
         return error_system(err, "cannot read %s", file->path);
-    *file = (struct input_file){S_ISREG(info.st_mode) ? file->path : NULL, (uint64_t)info.st_size,
-                                time_ns(info.st_mtim), time_ns(info.st_ctim)};
+    *file = (struct input_file){
+        .path = S_ISREG(info.st_mode) ? file->path : NULL,
+        .size = (uint64_t)info.st_size,
+        .modified_ns = time_ns(info.st_mtim),
+        .changed_ns = time_ns(info.st_ctim),
+        .inode = info.st_ino,
+        .is_link = is_link,
+    };
     return 0;
 }
 
@@ -27,8 +36,36 @@ int input_list_stat(struct input_list *list, struct error *err)
     return 0;
 }
 
+/* Hosts number their devices differently, so size and times stand in for that number. */
+static uint32_t number_of(struct interner *set, const struct input_file *file)
+{
+    uint64_t identity[] = {file->inode, file->size, (uint64_t)file->modified_ns,
+                           (uint64_t)file->changed_ns};
+    return interner_add(set, (struct bytes){(const char *)identity, sizeof identity});
+}
+
+/* A link such as latest.csv, beside the file that it names, would give its rows twice. */
+static void clear_aliases(struct input_list *list)
+{
+    struct input_file *end = list->files + list->count;
+    struct input_file *first_link = list->files;
+    while (first_link < end && !first_link->is_link)
+        first_link++;
+    struct interner identities = {0};
+    for (const struct input_file *file = list->files; file < end && first_link < end; file++)
+        if (!file->is_link)
+            number_of(&identities, file);
+    uint32_t real_count = identities.count;
+    for (struct input_file *file = first_link; file < end; file++)
+        if (file->is_link && number_of(&identities, file) < real_count)
+            file->path = NULL;
+    interner_release(&identities);
+}
+
 void input_list_compact(struct input_list *list)
 {
+    if (list->count)
+        clear_aliases(list);
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
         if (list->files[i].path)

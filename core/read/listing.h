@@ -10,6 +10,8 @@ struct input_file {
     uint64_t size;
     int64_t modified_ns;
     int64_t changed_ns; /* ctime, which shows a rewrite that kept the size and restored the mtime */
+    uint64_t inode;     /* this and the next serve only input_list_compact */
+    bool is_link;
 };
 
 static inline int64_t time_ns(struct timespec time)
@@ -35,7 +37,7 @@ int input_list_match(const struct table_config *table, struct arena *arena, stru
 int input_list_stat(struct input_list *list, struct error *err) MUST_CHECK;
 /* Fills in the size and times, and clears the path of whatever is not a regular file. */
 int input_file_stat(struct input_file *file, struct error *err) MUST_CHECK;
-/* Drops the files that have no path. */
+/* Drops the files that have no path, and links to files that are listed themselves. */
 void input_list_compact(struct input_list *list);
 
 /* Sets the error for a table whose path matches nothing, and returns -1. */

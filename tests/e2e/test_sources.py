@@ -80,6 +80,16 @@ def test_files_folders_and_globs(project, path, expected):
     assert ingest(project, root="raw [1]*", path=path) == expected
 
 
+def test_a_link_beside_its_file_does_not_repeat_the_rows(project):
+    project.write("raw/march.csv", "id\n1\n")
+    project.write("elsewhere.csv", "id\n2\n")
+    (project.root / "raw/latest.csv").symlink_to("march.csv")
+    (project.root / "raw/other.csv").symlink_to("../elsewhere.csv")
+    project.config({"tables": [{"name": "t", "path": "raw"}]})
+    project.run("run")
+    assert project.rows("t") == [{"id": 1}, {"id": 2}]
+
+
 def test_links_neither_loop_nor_repeat_a_folder(project):
     project.write("raw/2024/a.csv", csv_of([1]))
     project.write("elsewhere/b.csv", csv_of([2]))
