@@ -143,6 +143,7 @@ bool sample_has_second_header(const struct sample *sample, size_t header)
     }
     bool set_apart = follows_gap(sample, next) && !follows_gap(sample, next + 1);
     bool remark = memcmp(record_text(sample->scan, sample->records[header]).data, "# ", 2) == 0;
+    bool lone_label = unnamed > 1 && used_fields(sample, header) == 1;
     return (unnamed > 0 || set_apart || remark) && !has_numeric_field(sample, next) &&
-           heads_numbers(sample, next);
+           (lone_label || heads_numbers(sample, next));
 }

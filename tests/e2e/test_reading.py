@@ -78,6 +78,7 @@ def test_without_a_header_the_schema_names_the_columns(project):
         (PLAIN.encode("utf-16"), 1, "read_options.encoding"),
         (PLAIN.encode("utf-16-be"), 1, "read_options.encoding"),
         ("a,b;c\n1,2;3\n", 1, "read_options.delim"),
+        ("Customers,,\nname,town,land\nAnn,Bonn,DE\n", 1, "read_options.skip"),
         ("name\nSmith, Jo\nDoe, Al\n", 1, "read_options.skip"),
     ],
 )
