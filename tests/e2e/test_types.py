@@ -365,3 +365,10 @@ def test_covid_daily_reports_as_one_table(project, shared_data):
                 assert value.strip() == text
             else:
                 assert value == (float(text) if text else None)
+
+
+def test_salting_does_not_hide_a_column_named_salt(project):
+    files = {"a.csv": "food,Salt\nbread,1.2\n"}
+    message = ingest(project, files, code=2, performance={"salting": True}).stderr
+    assert "a column named salt" in message
+    assert not project.table_dir("t").exists()

@@ -78,6 +78,12 @@ static int check_partition_columns(const struct conversion *conversion, struct e
         buffer_release(&names);
         return -1;
     }
+    /* Readers would show the folder's number in place of the column's values. */
+    if (conversion->layout.output.salt_rows && schema_find(shape->schema, "salt") >= 0) {
+        error_set(err, ERROR_USAGE, "table %s has a column named salt, and salting adds another",
+                  table);
+        return error_hint(err, "give the column another name under rename, or turn salting off");
+    }
     if (shape->stored_count == 0) {
         error_set(err, ERROR_USAGE, "table %s: partition_by names every column", table);
         return error_hint(err, "leave at least one column for the files to hold");
