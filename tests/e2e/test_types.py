@@ -372,3 +372,9 @@ def test_salting_does_not_hide_a_column_named_salt(project):
     message = ingest(project, files, code=2, performance={"salting": True}).stderr
     assert "a column named salt" in message
     assert not project.table_dir("t").exists()
+
+
+@pytest.mark.parametrize(("top", "noted"), [("1,Ann,2024-01-31", True), ("id,x,2024-01-31", False)])
+def test_a_first_row_that_was_taken_for_names_is_noted(project, top, noted):
+    message = ingest(project, {"a.csv": top + "\n2,Bob,2024-02-01\n"}).stderr
+    assert ("header: false" in message) == noted

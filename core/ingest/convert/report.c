@@ -3,6 +3,7 @@
 
 #include "core/ingest/convert/rejects.h"
 #include "core/ingest/convert/state.h"
+#include "core/table/value.h"
 
 enum { WRITE_BYTES = 1 << 20, MAX_COLUMN_NOTES = 20 };
 
@@ -155,9 +156,33 @@ static void report_doubts(const struct conversion *conversion)
     }
 }
 
+/* Only a note, since years and wavelengths do name columns. */
+static void report_names_like_values(const struct conversion *conversion)
+{
+    const struct table_config *table = conversion->request.table;
+    const struct shape *shape = conversion->shape;
+    const char *example = NULL;
+    for (size_t i = 0; i < shape->schema.count; i++) {
+        const struct reading *reading = &shape->readings[i];
+        const char *name = shape->schema.fields[i].name;
+        int128 value;
+        if (type_is_text(reading->type))
+            continue;
+        if (reading->declared ||
+            value_parse(bytes_of(name), reading, &shape->notation, &value) != VALUE_READ)
+            return;
+        example = example ? example : name;
+    }
+    if (example)
+        message_print("%s: column names such as %s look like values\n  hint: if the files have no "
+                      "header line, set read_options.header: false, or each loses its first row",
+                      table->name, quoted_text(bytes_of(example)).text);
+}
+
 void conversion_report(struct conversion *conversion)
 {
     report_skipped(conversion);
     report_drift(conversion);
     report_doubts(conversion);
+    report_names_like_values(conversion);
 }
