@@ -18,10 +18,12 @@ enum {
     HAS_NO_ZONE = 1 << 18,
     HAS_SHORT_YEAR = 1 << 19,
     HAS_OPEN_ORDER = 1 << 20,
+    NOT_SPACED = 1 << 21, /* not a number even if spaces may group its digits */
+    HAS_SPACES = 1 << 22,
 
     NOT_MOMENT = NOT_MONTH_FIRST | NOT_DAY_FIRST,
     NOT_NUMBER = NOT_STYLE * ((1 << MAX_NUMBER_STYLES) - 1),
-    TEXT = NOT_BOOLEAN | NOT_MOMENT | NOT_NUMBER | HAS_VALUE,
+    TEXT = NOT_BOOLEAN | NOT_MOMENT | NOT_NUMBER | NOT_SPACED | HAS_VALUE,
 };
 
 /* Without options, a notation's styles are 1234.5, 1,234.5, 1234,5 and 1.234,5. */
@@ -74,6 +76,17 @@ static evidence number_evidence(evidence so_far, struct bytes text, bool declare
     return seen;
 }
 
+static evidence spaced_evidence(struct bytes text)
+{
+    struct numeral numeral;
+    int128 whole = 0;
+    bool is_number = numeral_scan(text, (struct number_style){'.', ' '}, &numeral) ||
+                     numeral_scan(text, (struct number_style){',', ' '}, &numeral);
+    if (!is_number || is_code(&numeral, &whole))
+        return NOT_SPACED;
+    return numeral.grouped ? HAS_SPACES : 0;
+}
+
 static evidence moment_evidence(struct bytes text, const struct notation *notation)
 {
     struct moment moment;
@@ -113,6 +126,8 @@ evidence evidence_add(evidence so_far, struct bytes text, const struct reading *
     evidence seen = HAS_VALUE | (text_to_boolean(text, &truth) ? 0 : NOT_BOOLEAN);
     if (!has(so_far, NOT_NUMBER))
         seen |= number_evidence(so_far, text, false, notation);
+    if (!has(so_far, NOT_SPACED))
+        seen |= spaced_evidence(text);
     if (!has(so_far, NOT_MOMENT))
         seen |= moment_evidence(text, notation);
     return evidence_merge(so_far, seen);
@@ -232,6 +247,8 @@ void reading_settle(struct reading *reading, evidence seen, const struct notatio
         settle_number(reading, seen, notation, beside_decimal_commas);
     else if (!has(seen, NOT_BOOLEAN))
         reading->type.id = TYPE_BOOLEAN;
+    else if (has(seen, HAS_SPACES) && notation->styles[0].thousands != ' ')
+        reading->doubt = DOUBT_SPACED_DIGITS;
     if (reading->doubt)
         *reading = (struct reading){.doubt = reading->doubt};
 }
@@ -268,6 +285,8 @@ static const struct {
                           "set read_options.date_format, such as \"%m/%d/%y\""},
     [DOUBT_NUMBER_STYLE] = {"its values do not settle which mark is the decimal one",
                             "set read_options.decimal or read_options.thousands"},
+    [DOUBT_SPACED_DIGITS] = {"it has spaces between its digits, as both amounts and codes do",
+                             "for amounts, set read_options.thousands: \" \""},
     [DOUBT_MIXED_ZONES] = {"some of its times have a zone and some have none",
                            "declare it TIMESTAMP to take those with none as UTC"},
     [DOUBT_TOO_PRECISE] = {"it has more digits than a DOUBLE holds",

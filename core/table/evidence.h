@@ -15,6 +15,7 @@ enum doubt {
     DOUBT_NUMBER_STYLE,
     DOUBT_MIXED_ZONES,
     DOUBT_TOO_PRECISE,
+    DOUBT_SPACED_DIGITS,
 };
 
 /* How a column's text becomes values. */

@@ -56,6 +56,20 @@ static bool take(struct cursor *in, char mark)
     return found;
 }
 
+/* Spreadsheets write the space between groups as a no-break one, wide or narrow. */
+static bool take_group_mark(struct cursor *in, char mark)
+{
+    static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\xaf"};
+    for (size_t i = 0; mark == ' ' && i < COUNT_OF(spaces); i++) {
+        size_t size = strlen(spaces[i]);
+        if ((size_t)(in->end - in->at) >= size && memcmp(in->at, spaces[i], size) == 0) {
+            in->at += size;
+            return true;
+        }
+    }
+    return take(in, mark);
+}
+
 /* Digits past the limit still count for rounding: a last 1 stands for them. */
 static int take_digits(struct cursor *in, struct numeral *numeral)
 {
@@ -103,7 +117,7 @@ bool numeral_scan(struct bytes text, struct number_style style, struct numeral *
     bool leading_zero = at_digit(&in) && *in.at == '0';
     int whole = take_digits(&in, numeral);
     numeral->zero_padded = leading_zero && whole > 1;
-    while (whole >= 1 && whole <= 3 && !leading_zero && take(&in, style.thousands)) {
+    while (whole >= 1 && whole <= 3 && !leading_zero && take_group_mark(&in, style.thousands)) {
         numeral->grouped = true;
         if (take_digits(&in, numeral) != 3)
             return false;

@@ -378,3 +378,11 @@ def test_salting_does_not_hide_a_column_named_salt(project):
 def test_a_first_row_that_was_taken_for_names_is_noted(project, top, noted):
     message = ingest(project, {"a.csv": top + "\n2,Bob,2024-02-01\n"}).stderr
     assert ("header: false" in message) == noted
+
+
+def test_spaces_between_thousands_take_an_option_that_is_named(project):
+    files = {"a.csv": "a;b\n12,5;x\n1 053,5;x\n2\u00a0000;x\n1\u202f000\u202f000,25;x\n"}
+    assert 'read_options.thousands: " "' in ingest(project, files).stderr
+    assert project.rows("t")[1]["a"] == "1 053,5"
+    ingest(project, files, read_options={"thousands": " "})
+    assert project.read("t")["a"].to_pylist() == [12.5, 1053.5, 2000, 1000000.25]
