@@ -87,11 +87,12 @@ static evidence spaced_evidence(struct bytes text)
     return numeral.grouped ? HAS_SPACES : 0;
 }
 
-static evidence moment_evidence(struct bytes text, const struct notation *notation)
+static evidence moment_evidence(struct bytes text, bool keeps_nanos,
+                                const struct notation *notation)
 {
     struct moment moment;
     int32_t days = 0;
-    if (!moment_scan(text, notation->date_format, &moment))
+    if (!moment_scan(text, notation->date_format, &moment) || (moment.nanos && !keeps_nanos))
         return NOT_MOMENT;
     evidence seen = moment.zoned ? HAS_ZONE : HAS_NO_ZONE;
     if (notation->order == ORDER_DAY_FIRST || !moment_days(&moment, false, &days))
@@ -108,7 +109,7 @@ static evidence declared_evidence(struct bytes text, struct type type,
     if (type_is_text(type) || type.id == TYPE_BOOLEAN)
         return 0;
     if (type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP) {
-        evidence seen = moment_evidence(text, notation);
+        evidence seen = moment_evidence(text, type.nanoseconds, notation);
         return has(seen, NOT_MOMENT) || has(seen, HAS_SHORT_YEAR) ? 0 : seen;
     }
     evidence seen = number_evidence(0, text, true, notation);
@@ -129,7 +130,7 @@ evidence evidence_add(evidence so_far, struct bytes text, const struct reading *
     if (!has(so_far, NOT_SPACED))
         seen |= spaced_evidence(text);
     if (!has(so_far, NOT_MOMENT))
-        seen |= moment_evidence(text, notation);
+        seen |= moment_evidence(text, false, notation);
     return evidence_merge(so_far, seen);
 }
 

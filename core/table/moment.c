@@ -121,13 +121,13 @@ static bool take_date_mark(struct scan *scan)
     return true;
 }
 
-/* Digits past the microsecond are left unread unless they are zeros. */
+/* Digits past the nanosecond are left unread unless they are zeros. */
 static bool take_fraction(struct scan *scan)
 {
     const char *start = scan->at;
-    if (!take_number(scan, 1, 6, &scan->fraction))
+    if (!take_number(scan, 1, 9, &scan->fraction))
         return false;
-    for (ptrdiff_t digits = scan->at - start; digits < 6; digits++)
+    for (ptrdiff_t digits = scan->at - start; digits < 9; digits++)
         scan->fraction *= 10;
     while (take(scan, '0'))
         ;
@@ -249,7 +249,8 @@ static bool scan_as(struct bytes text, const char *format, struct moment *moment
         return false;
     int64_t minutes = (int64_t)scan.hour * 60 + scan.minute - scan.offset_minutes;
     *moment = scan.moment;
-    moment->micros = (minutes * 60 + scan.second) * MICROS_PER_SECOND + scan.fraction;
+    moment->micros = (minutes * 60 + scan.second) * MICROS_PER_SECOND + scan.fraction / 1000;
+    moment->nanos = scan.fraction % 1000;
     return scan.at == scan.end && scan.hour < 24 && scan.minute < 60 && scan.second < 60;
 }
 

@@ -6,6 +6,7 @@
 struct moment {
     unsigned year, month, day;
     int64_t micros;  /* since midnight, less the zone's offset */
+    unsigned nanos;  /* past the microsecond */
     bool order_open; /* two numbers and then the year: `month` holds the first */
     bool short_year; /* two digits, with nothing to tell the century */
     bool has_time, zoned;

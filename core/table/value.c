@@ -88,6 +88,7 @@ static bool parse_moment(struct bytes text, const struct reading *reading,
     struct moment moment;
     int32_t days = 0;
     if (!moment_scan(text, notation->date_format, &moment) || moment.short_year ||
+        (moment.nanos && !reading->type.nanoseconds) ||
         (moment.order_open && moment.day != moment.month && reading->order == ORDER_UNKNOWN) ||
         !moment_days(&moment, reading->order == ORDER_DAY_FIRST, &days))
         return false;
@@ -96,10 +97,12 @@ static bool parse_moment(struct bytes text, const struct reading *reading,
             *(int32_t *)value = days;
         return moment.micros == 0;
     }
-    int64_t ticks = days * MICROS_PER_DAY + moment.micros;
-    if (reading->type.nanoseconds && __builtin_mul_overflow(ticks, 1000, &ticks))
+    int128 ticks = days * MICROS_PER_DAY + moment.micros;
+    if (reading->type.nanoseconds)
+        ticks = ticks * 1000 + moment.nanos;
+    if (ticks != (int64_t)ticks)
         return false;
-    *(int64_t *)value = ticks;
+    *(int64_t *)value = (int64_t)ticks;
     return true;
 }
 
@@ -109,7 +112,7 @@ static bool parse_time(struct bytes text, void *value)
     if (!moment_scan(text, "%T", &moment) && !moment_scan(text, "%T.%f", &moment))
         return false;
     /* The common spellings were tried too, and those name a day. */
-    if (text.size < 3 || (text.data[1] != ':' && text.data[2] != ':'))
+    if (moment.nanos || text.size < 3 || (text.data[1] != ':' && text.data[2] != ':'))
         return false;
     *(int64_t *)value = moment.micros;
     return true;

@@ -386,3 +386,12 @@ def test_spaces_between_thousands_take_an_option_that_is_named(project):
     assert project.rows("t")[1]["a"] == "1 053,5"
     ingest(project, files, read_options={"thousands": " "})
     assert project.read("t")["a"].to_pylist() == [12.5, 1053.5, 2000, 1000000.25]
+
+
+def test_only_a_nanosecond_timestamp_takes_nanoseconds(project):
+    files = {"a.csv": "at\n1970-01-01 00:00:01.000000789\n1969-12-31 23:59:59.9999999\n"}
+    ingest(project, files)
+    assert project.read("t")["at"].type == pa.string()
+    ingest(project, files, code=115, schema={"at": "TIMESTAMP"})
+    ingest(project, files, schema={"at": "TIMESTAMP_NS"})
+    assert project.read("t")["at"].cast("int64").to_pylist() == [1_000_000_789, -100]
