@@ -187,6 +187,16 @@ def test_fixing_one_file_keeps_the_work_on_the_others(project):
     assert project.read("t").num_rows == 11500
 
 
+def test_raising_max_bad_rows_keeps_the_finished_work(project):
+    files = {"a.csv": "a,b\n" + "1,2\n" * 10000, "z.csv": "a,b\n" + "1,2\n" * 50 + "1\n" * 5}
+    for limit, code in ((2, 115), (3, 115), (5, 0)):
+        options = {"on_bad_row": "quarantine", "max_bad_rows": limit}
+        ingest(project, files, code=code, performance=TINY_SPLITS, read_options=options)
+        files = {}
+    assert json.loads(project.run("status", "--json").stdout)["tasks"]["reused"] >= 9
+    assert (project.read("t").num_rows, len(rejects(project))) == (10050, 5)
+
+
 def test_columns_match_by_name(project):
     files = {
         "1.csv": "Id,Größe,Old Name\n1,10,a\n",

@@ -263,6 +263,7 @@ static int end_task(struct converter *converter, struct error *fault, struct buf
         .shape = converter->shape->digest,
         .staged = !fault && !converter->filler.outgrown,
         .fault = fault,
+        .max_bad_rows = converter->context.table->read.max_bad_rows,
         .part_count = converter->part_count,
     };
     converter->scratch.size = 0;

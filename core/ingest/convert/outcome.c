@@ -65,6 +65,7 @@ void outcome_put(struct buffer *out, const struct outcome *outcome, struct bytes
     wire_put(out, outcome->staged);
     wire_put_bytes(out, outcome->receipt);
     wire_put(out, outcome->rejects_file);
+    wire_put(out, outcome->max_bad_rows);
     wire_put(out, outcome->fault != NULL);
     if (outcome->fault)
         wire_put_error(out, outcome->fault);
@@ -116,6 +117,7 @@ int outcome_get(struct bytes result, struct arena *arena, struct interner *evide
     outcome->staged = wire_get(&in);
     outcome->receipt = keep(arena, wire_get_bytes(&in));
     outcome->rejects_file = wire_get(&in);
+    outcome->max_bad_rows = wire_get(&in);
     if (wire_get(&in)) {
         outcome->fault = arena_new(arena, 1, sizeof *outcome->fault);
         wire_get_error(&in, outcome->fault);

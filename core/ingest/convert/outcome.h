@@ -22,6 +22,7 @@ struct outcome {
     struct bytes receipt;
     uint64_t rejects_file; /* 0: none */
     struct error *fault;   /* in the last part, at its error_line; or NULL */
+    uint64_t max_bad_rows; /* that the task ran under, which may be the cause of its fault */
     struct part *parts;
     size_t part_count;
 };

@@ -7,7 +7,7 @@
 #include "core/ingest/convert/rejects.h"
 #include "core/ingest/convert/state.h"
 
-enum { TASK_FORMAT = 1 };
+enum { TASK_FORMAT = 2 };
 
 struct round {
     struct conversion *conversion;
@@ -79,6 +79,8 @@ static struct digest identify_task(void *arg, size_t index)
         split->filter ? round->conversion->filter_digests[split->filter - 1] : (struct digest){0};
     round->scratch.size = 0;
     buffer_append(&round->scratch, &filter, sizeof filter);
+    if (split->has_stale_fault)
+        wire_put(&round->scratch, round->conversion->request.table->read.max_bad_rows);
     put_portions(round->conversion, split, &round->scratch);
     return digest_bytes(buffer_bytes(&round->scratch));
 }
@@ -133,6 +135,11 @@ static int commit_task(void *arg, size_t index, struct bytes result, struct erro
     struct split *split = &conversion->splits[at];
     TRY(outcome_get(result, &conversion->arena, &conversion->evidence_set,
                     &conversion->partitions_met, &split->outcome, err));
+    uint64_t max_bad_rows = conversion->request.table->read.max_bad_rows;
+    if (split->outcome.fault && split->outcome.max_bad_rows != max_bad_rows) {
+        split->has_stale_fault = true;
+        return 0;
+    }
     split->done = true;
     if (!split->portions[0].span.exact)
         split->guess = start_of(split);
@@ -146,7 +153,7 @@ static int commit_task(void *arg, size_t index, struct bytes result, struct erro
     round->bad_rows += is_sure ? bad_rows : 0;
     bool doomed = has_likely_fault(split) ||
                   (at + 1 < conversion->split_count && has_likely_fault(split + 1)) ||
-                  round->bad_rows > conversion->request.table->read.max_bad_rows;
+                  round->bad_rows > max_bad_rows;
     return doomed ? PHASE_DRAIN : 0;
 }
 
@@ -155,7 +162,7 @@ static struct digest round_identity(const struct round *round)
     const struct conversion *conversion = round->conversion;
     const struct table_config *table = conversion->request.table;
     struct digest parts[] = {
-        {TASK_FORMAT, table->read.max_bad_rows},
+        {TASK_FORMAT, 0},
         table_config_digest(table, ASPECT_ROWS),
         table_config_digest(table, ASPECT_LAYOUT),
         table_config_digest(table, ASPECT_CHECKS),

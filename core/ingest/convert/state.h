@@ -16,6 +16,7 @@ struct split {
     struct span cut; /* the first portion's span as planned */
     uint64_t guess;  /* where the task took that span's records to start; 0 until known */
     bool done;
+    bool has_stale_fault; /* in the journal, from a run with another max_bad_rows */
     struct outcome outcome;
 };
 
