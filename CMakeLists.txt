@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(fairway VERSION 0.1.0 LANGUAGES C)
+project(fairway VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "turns raw files into partitioned tables, on a laptop or a Slurm cluster")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -32,6 +33,11 @@ add_link_options(LINKER:--as-needed)
 # The build tree has the installed tree's shape, so programs find their helpers in one way.
 set(FAIRWAY_BIN_DIR ${CMAKE_BINARY_DIR}/bin)
 set(FAIRWAY_HELPER_DIR ${CMAKE_BINARY_DIR}/libexec/fairway)
+# Installed programs remember where a site's libraries are, and so run with no module loaded.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Others must be able to enter what an admin with a strict umask installs.
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -43,6 +49,8 @@ foreach(part slurm orchestrator mpi_worker sql)
     add_subdirectory(${part})
   endif()
 endforeach()
+include(cmake/packaging.cmake)
+include(cmake/summary.cmake)
 
 if(FAIRWAY_TESTS)
   enable_testing()

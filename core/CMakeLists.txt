@@ -7,16 +7,19 @@ pkg_check_modules(CORE_LIBS REQUIRED IMPORTED_TARGET
   libpcre2-8
   libxxhash
   libzstd
-  snappy
   yaml-0.1)
+# Only some distributions add a pkg-config file to snappy.
+find_path(SNAPPY_INCLUDE_DIR snappy-c.h REQUIRED)
+find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(fairway_core STATIC ${sources})
 target_compile_definitions(fairway_core PUBLIC FAIRWAY_VERSION="${PROJECT_VERSION}")
 target_include_directories(fairway_core PUBLIC ${CMAKE_SOURCE_DIR})
-target_include_directories(fairway_core SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
-target_link_libraries(fairway_core PUBLIC PkgConfig::CORE_LIBS ${HDF5_C_LIBRARIES} Threads::Threads m)
+target_include_directories(fairway_core SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${SNAPPY_INCLUDE_DIR})
+target_link_libraries(fairway_core PUBLIC
+  PkgConfig::CORE_LIBS ${HDF5_C_LIBRARIES} ${SNAPPY_LIBRARY} Threads::Threads m)
 
 # Users' Python runs these from beside the helper programs, in the build tree too.
 file(GLOB runner CONFIGURE_DEPENDS map/fairway_runner/*.py)

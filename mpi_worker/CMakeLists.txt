@@ -1,6 +1,5 @@
 find_package(MPI COMPONENTS C)
 if(NOT MPI_C_FOUND)
-  message(STATUS "MPI was not found, so this fairway will have the local engine only")
   return()
 endif()
 

@@ -7,4 +7,9 @@ fairway_embed(fairway template_config templates/fairway.yaml)
 fairway_embed(fairway template_visits_ct templates/visits_CT_2023.csv)
 fairway_embed(fairway template_visits_ny templates/visits_NY_2024.csv)
 
+target_sources(fairway PRIVATE reference/completion.c reference/manual.c reference/reference.c)
+fairway_embed(fairway completion_bash reference/completion.sh)
+fairway_embed(fairway completion_zsh reference/completion.zsh)
+fairway_embed(fairway manual_overview reference/fairway.1.in)
+
 install(TARGETS fairway DESTINATION bin)

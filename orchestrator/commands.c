@@ -20,6 +20,7 @@ const struct command *const command_table[] = {
     &execute_command,
     &attempt_command,
     &sentinel_command,
+    &reference_command,
     NULL,
 };
 /* clang-format on */

@@ -29,17 +29,36 @@ static struct scaling scaling_choose(const struct settings *settings, size_t mos
     return (struct scaling){.min = min, .max = most, .initial = MIN(MAX(initial, min), most)};
 }
 
-size_t launch_workers_here(const struct settings *settings)
+static bool is_login_node(void)
 {
     struct error no_slurm;
-    if (settings->workers.number || allocation_current().job_id ||
-        slurm_check_present(&no_slurm) < 0)
-        return settings->workers.number;
-    size_t most = setting_or(settings->login_node_workers, LOGIN_NODE_WORKERS);
-    message_print("on a login node, using at most %zu worker%s: --workers N changes that, and "
-                  "--slurm runs this as a job",
-                  most, plural(most));
+    return !allocation_current().job_id && slurm_check_present(&no_slurm) == 0;
+}
+
+size_t launch_workers_here(const struct settings *settings)
+{
+    size_t asked = settings->workers.number;
+    size_t limit = setting_or(settings->limits.login_node_workers, SIZE_MAX);
+    if ((asked && asked <= limit) || !is_login_node())
+        return asked;
+    size_t usual = setting_or(settings->login_node_workers, LOGIN_NODE_WORKERS);
+    size_t most = asked ? limit : MIN(usual, limit);
+    message_print("on a login node, using at most %zu worker%s: %s--slurm runs this as a job", most,
+                  plural(most), most < limit ? "--workers N changes that, and " : "");
     return MIN(most, resources_default_workers());
+}
+
+static int workers_check_here(const struct settings *settings, struct error *err)
+{
+    struct setting asked = settings->workers, limit = settings->limits.login_node_workers;
+    if (asked.origin != ORIGIN_FLAG || asked.number <= setting_or(limit, SIZE_MAX) ||
+        !is_login_node())
+        return 0;
+    error_set(err, ERROR_USAGE,
+              "%s workers on a login node are outside the site's limits.login_node_workers: at "
+              "most %s",
+              asked.text, limit.text);
+    return error_hint(err, "ask for fewer, or add --slurm to run this as a job");
 }
 
 static int run_record(const struct launch *request, enum engine engine, struct run *run,
@@ -139,6 +158,7 @@ int launch(struct launch *request, struct run *run, struct error *err)
         return result;
     }
     TRY(slurm_options_refuse(request->options, err));
+    TRY(workers_check_here(&request->config->settings, err));
     TRY(run_record(request, (enum engine)request->config->settings.engine.number, run, err));
     if (request->wait == LAUNCH_DETACH)
         return execute_detached(run, err);

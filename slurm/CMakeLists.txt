@@ -11,12 +11,8 @@ if(SLURM_INCLUDE_DIR AND SLURM_LIBRARY)
   add_executable(fairway-slurm helper.c)
   target_include_directories(fairway-slurm SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
   target_link_libraries(fairway-slurm PRIVATE fairway_core ${SLURM_LIBRARY})
-  set_target_properties(fairway-slurm PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${FAIRWAY_HELPER_DIR}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(fairway-slurm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FAIRWAY_HELPER_DIR})
   install(TARGETS fairway-slurm DESTINATION libexec/fairway)
-else()
-  message(STATUS "No libslurm: jobs can be submitted, but not fitted to a partition or shrunk")
 endif()
 
 install(PROGRAMS slurm-sandbox DESTINATION share/fairway/slurm)

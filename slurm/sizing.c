@@ -47,6 +47,19 @@ uint64_t time_limit_margin(uint64_t limit)
     return MIN(MAX(limit / 20, 15), 300);
 }
 
+struct partition site_partition(const struct settings *settings)
+{
+    static const struct node_size endless = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const struct limits *limits = &settings->limits;
+    return (struct partition){.is_up = true,
+                              .max_nodes = limits->nodes.number,
+                              .max_cpus = limits->cpus_per_node.number,
+                              .max_memory = limits->mem_per_node.number,
+                              .max_seconds = limits->time.number,
+                              .sizes = &endless,
+                              .size_count = 1};
+}
+
 int job_size_choose(struct job_size *size, const struct settings *settings, struct error *err)
 {
     struct setting engine = settings->engine;
@@ -69,7 +82,14 @@ int job_size_choose(struct job_size *size, const struct settings *settings, stru
         size->shape.amounts[kind] = setting_or(given[kind], sizes[kind].defaults[size->engine]);
         size->origins[kind] = given[kind].origin;
     }
-    return 0;
+    struct partition site = site_partition(settings);
+    /* 0 asks for all that a node has, which may be any amount. */
+    if (site.max_memory && size->shape.amounts[SIZE_MEMORY] == 0)
+        return error_set(err, ERROR_USAGE,
+                         "all of a node's memory is outside the site's limits.mem_per_node: at "
+                         "most %s",
+                         amount_text(SIZE_MEMORY, site.max_memory).text);
+    return job_size_fit(size, &site, err);
 }
 
 static struct short_text origin_text(enum origin origin, struct size_names names,
@@ -92,16 +112,27 @@ static struct short_text size_origin_text(const struct job_size *size, enum size
                        size->engine == ENGINE_MPI ? "fallback for the MPI engine" : "default");
 }
 
+/* `partition` is NULL for the site's limits. */
+static struct short_text limit_text(const char *partition, enum size_kind kind)
+{
+    struct short_text out;
+    if (partition)
+        snprintf(out.text, sizeof out.text, "partition %s", partition);
+    else
+        snprintf(out.text, sizeof out.text, "the site's limits.%s", sizes[kind].names.key);
+    return out;
+}
+
 static int size_refuse(const struct job_size *size, enum size_kind kind, const char *bound,
                        uint64_t limit, struct error *err)
 {
     struct size_names names = size_names(size, kind);
-    error_set(err, ERROR_USAGE, "%s: %s (%s) is outside the limit of partition %s: %s %s",
-              names.label, amount_text(kind, size->shape.amounts[kind]).text,
-              size_origin_text(size, kind).text, size->partition, bound,
+    error_set(err, ERROR_USAGE, "%s: %s (%s) is outside %s%s: %s %s", names.label,
+              amount_text(kind, size->shape.amounts[kind]).text, size_origin_text(size, kind).text,
+              size->partition ? "the limit of " : "", limit_text(size->partition, kind).text, bound,
               amount_text(kind, limit).text);
-    return error_hint(err, "give %s %s, or choose another --partition", names.flag,
-                      amount_text(kind, limit).text);
+    return error_hint(err, "give %s %s%s", names.flag, amount_text(kind, limit).text,
+                      size->partition ? ", or choose another --partition" : "");
 }
 
 static bool size_is_users(const struct job_size *size, enum size_kind kind)
@@ -141,7 +172,10 @@ int job_size_fit(struct job_size *size, const struct partition *partition, struc
             continue;
         uint64_t wanted = shape.amounts[kind] = size->shape.amounts[kind];
         shape.amounts[kind] = default_most(partition, &shape, kind);
-        size->cut_from[kind] = shape.amounts[kind] < wanted ? wanted : 0;
+        if (shape.amounts[kind] < wanted) {
+            size->cut_from[kind] = MAX(size->cut_from[kind], wanted);
+            size->cut_by[kind] = partition->name;
+        }
     }
     size->shape = shape;
     if (shape.amounts[SIZE_NODES] < partition->min_nodes)
@@ -213,8 +247,9 @@ void job_size_print(const struct job_size *size, const struct settings *settings
         origin.size = 0;
         buffer_format(&origin, "%s", size_origin_text(size, kind).text);
         if (size->cut_from[kind])
-            buffer_format(&origin, ", cut from %s to fit partition %s",
-                          amount_text(kind, size->cut_from[kind]).text, size->partition);
+            buffer_format(&origin, ", cut from %s to fit %s",
+                          amount_text(kind, size->cut_from[kind]).text,
+                          limit_text(size->cut_by[kind], kind).text);
         line_print(size_names(size, kind).label, amount_text(kind, size->shape.amounts[kind]).text,
                    buffer_string(&origin));
     }

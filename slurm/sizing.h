@@ -12,10 +12,15 @@ struct job_size {
     struct job_shape shape;
     enum origin origins[SIZE_COUNT]; /* ORIGIN_UNSET: a default, or the MPI engine's fallback */
     uint64_t cut_from[SIZE_COUNT];   /* 0 unless it was cut to fit */
+    const char *cut_by[SIZE_COUNT];  /* the partition that cut it last; NULL for the site's limit */
     const char *partition;           /* the one that it was fitted to, or NULL */
 };
 
-/* Needs no Slurm. Fails with ERROR_USAGE if the engine and the nodes contradict each other. */
+/* The site's limits, as a partition with no name and endless nodes. */
+struct partition site_partition(const struct settings *settings);
+
+/* Needs no Slurm. Fits the job to the site's limits, as job_size_fit does. Also fails with
+ * ERROR_USAGE if the engine and the nodes contradict each other. */
 int job_size_choose(struct job_size *size, const struct settings *settings,
                     struct error *err) MUST_CHECK;
 

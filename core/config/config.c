@@ -12,6 +12,8 @@
 #include "core/config/draft.h"
 #include "core/config/paths.h"
 
+#define SITE_CONFIG "etc/fairway/site.yaml"
+
 enum { MAX_TABLES = 1000 };
 
 static bool is_file(const char *path)
@@ -88,16 +90,25 @@ static int config_locate(struct config *config, const char *path, enum config_ne
     return 0;
 }
 
-static void site_read(struct loader *loader)
+static const char *site_find(struct arena *arena)
 {
     const char *named = getenv("FAIRWAY_SITE_CONFIG");
-    char *installed = install_path("etc/fairway/site.yaml");
-    loader->origin = ORIGIN_SITE;
     if (named && *named)
-        settings_file_read(loader, named);
-    else if (is_file(installed))
-        settings_file_read(loader, installed);
+        return arena_format(arena, "%s", named);
+    char *installed = install_path(SITE_CONFIG);
+    /* What is installed in /usr keeps its config in /etc. */
+    const char *path = strcmp(installed, "/usr/" SITE_CONFIG) == 0
+                           ? "/" SITE_CONFIG
+                           : arena_format(arena, "%s", installed);
     free(installed);
+    return is_file(path) ? path : NULL;
+}
+
+static void site_read(struct loader *loader)
+{
+    loader->origin = ORIGIN_SITE;
+    if ((loader->config->site_path = site_find(loader->arena)))
+        settings_file_read(loader, loader->config->site_path);
 }
 
 static void read_dataset_name(const struct entry *entry)

@@ -6,6 +6,7 @@
 struct config {
     const char *path;         /* of the config file, absolute; NULL when there is none */
     const char *project_dir;  /* absolute; the current folder when there is no config file */
+    const char *site_path;    /* of the site's config; NULL when there is none */
     const char *dataset_name; /* by default the project folder's name */
     const char *temp_dir;     /* the tables' temp_dir, for jobs that have no table */
     struct settings settings;

@@ -35,11 +35,18 @@ struct service_level {
 
 #define DEFAULT_SERVICE_LEVEL "LOW"
 
+/* The most that the site lets anyone ask for. */
+struct limits {
+    struct setting nodes, cpus_per_node, mem_per_node, time;
+    struct setting login_node_workers;
+};
+
 /* Unset values have no default here: whoever sizes the job supplies it. */
 struct settings {
     struct setting engine;
     struct setting workers; /* --workers */
     struct setting login_node_workers;
+    struct limits limits;
 
     struct setting nodes, cpus_per_node, time;
     struct setting mem_per_node, mem_per_cpu; /* at most one of these is set */

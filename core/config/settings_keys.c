@@ -113,7 +113,25 @@ void read_slurm(const struct entry *entry)
     read_settings(entry->loader, slurm_keys, entry->value);
 }
 
+static const struct key limit_keys[] = {
+    {"nodes", SETTING(limits.nodes, SETTING_POSITIVE)},
+    {"cpus_per_node", SETTING(limits.cpus_per_node, SETTING_POSITIVE)},
+    {"mem_per_node", SETTING(limits.mem_per_node, SETTING_MEMORY)},
+    {"time", SETTING(limits.time, SETTING_TIME)},
+    {"login_node_workers", SETTING(limits.login_node_workers, SETTING_POSITIVE)},
+    {0},
+};
+
+static void read_limits(const struct entry *entry)
+{
+    if (entry->loader->origin == ORIGIN_SITE)
+        read_settings(entry->loader, limit_keys, entry->value);
+    else
+        node_refuse(entry->loader, entry->value, "only the site's config may set these");
+}
+
 static const struct key settings_file_keys[] = {
+    {"limits", read_limits, .keys = limit_keys},
     {"engine", .read = read_engine},
     {"slurm", read_slurm, .keys = slurm_keys},
     {"service_levels", .read = read_service_levels},
