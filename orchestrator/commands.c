@@ -17,6 +17,8 @@ const struct command *const command_table[] = {
     &retry_command,
     &summarize_command,
     &query_command,
+    &doctor_command,
+    &clean_command,
     &execute_command,
     &attempt_command,
     &sentinel_command,

@@ -38,6 +38,9 @@ const struct option_spec option_table[OPTION_COUNT] = {
                              "give up after this long, with exit code 1; the run goes on",
                              CHECKED(SETTING_POSITIVE)},
     [OPTION_FOLLOW] = {"follow", "f", .help = "keep printing until the run ends"},
+    [OPTION_LAUNCH] = {"launch", .help = "also run a small MPI job on two nodes"},
+    [OPTION_DAYS] = {"days", NULL, "N", "keep runs that ended within N days (default 30)",
+                     CHECKED(SETTING_COUNT)},
 
     [OPTION_INPUTS] = {"inputs", NULL, "FILE", .help = "one input a line or a row; - is stdin"},
     [OPTION_INPUT_FORMAT] = {"input-format", NULL, "FORMAT",

@@ -6,14 +6,9 @@
 static int idleness_check(const struct run *named, const char *latest, struct error *err)
 {
     struct run run;
-    struct observation seen;
     int result = run_find(&run, named->project_dir, latest, err);
-    if (result == 0 && (result = run_observe(&run, true, &seen, err)) == 0 &&
-        !run_has_ended(&seen.status)) {
-        error_set(err, ERROR_USAGE, "run %s is still %s", latest,
-                  run_state_name(seen.status.state));
-        result = error_hint(err, "`fairway wait` waits for it, and `fairway cancel` stops it");
-    }
+    if (result == 0)
+        result = run_check_ended(&run, err);
     run_close(&run);
     return result;
 }

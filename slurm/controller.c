@@ -197,6 +197,14 @@ int controller_list_partitions(struct partition_list *list, struct arena *arena,
     return 0;
 }
 
+const char *controller_library_release(struct arena *arena, struct error *err)
+{
+    json_t *answer = helper_ask((const char *[]){"", "release", NULL}, err);
+    const char *release = text_of(answer, arena);
+    json_decref(answer);
+    return release;
+}
+
 int controller_describe_job(uint32_t id, const char *script, struct slurm_job *job,
                             struct arena *arena, struct error *err)
 {

@@ -21,6 +21,9 @@ int slurm_run(const char *const *argv, const char *const *env, struct capture *c
 /* Whether this build has the helper. Without it, only cancel and requeue work. */
 bool controller_has_helper(void);
 
+/* The release of Slurm that the helper was built for, such as "22.05"; or NULL. */
+const char *controller_library_release(struct arena *arena, struct error *err);
+
 /* Everything that these two give lives in `arena`. */
 int controller_list_partitions(struct partition_list *list, struct arena *arena,
                                struct error *err) MUST_CHECK;

@@ -197,6 +197,13 @@ static json_t *job_shrink(char **arguments)
     return done_if(slurm_update_job(&job));
 }
 
+static json_t *release_name(char **arguments)
+{
+    (void)arguments;
+    return json_sprintf("%d.%02d", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+                        SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
+}
+
 static const struct {
     const char *name;
     int argument_count;
@@ -204,6 +211,7 @@ static const struct {
 } requests[] = {
     {"partitions", 0, partitions_list}, {"estimate", 8, start_estimate}, {"job", 2, job_describe},
     {"cancel", 1, job_cancel},          {"requeue", 1, job_requeue},     {"shrink", 2, job_shrink},
+    {"release", 0, release_name},
 };
 
 int main(int argc, char **argv)

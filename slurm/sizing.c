@@ -98,6 +98,8 @@ static struct short_text origin_text(enum origin origin, struct size_names names
     struct short_text out;
     if (origin == ORIGIN_FLAG)
         snprintf(out.text, sizeof out.text, "flag %s", names.flag);
+    else if (origin == ORIGIN_DOCTOR)
+        snprintf(out.text, sizeof out.text, "for doctor --launch");
     else if (origin == ORIGIN_UNSET || origin == ORIGIN_SERVICE)
         snprintf(out.text, sizeof out.text, "%s", origin ? "service level" : when_unset);
     else

@@ -5,7 +5,14 @@
 #include "core/config/table_config.h"
 
 /* A later origin beats an earlier one. */
-enum origin { ORIGIN_UNSET, ORIGIN_SITE, ORIGIN_SERVICE, ORIGIN_CONFIG, ORIGIN_FLAG };
+enum origin {
+    ORIGIN_UNSET,
+    ORIGIN_SITE,
+    ORIGIN_SERVICE,
+    ORIGIN_CONFIG,
+    ORIGIN_FLAG,
+    ORIGIN_DOCTOR
+};
 
 enum engine { ENGINE_LOCAL, ENGINE_MPI };
 

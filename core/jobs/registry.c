@@ -3,10 +3,11 @@
 #include "core/ingest/ingest.h"
 #include "core/ingest/query/summary_job.h"
 #include "core/ingest/schema_job.h"
+#include "core/jobs/probe.h"
 #include "core/map/map_job.h"
 
 static const struct job_kind *const kinds[] = {
-    &ingest_job_kind, &schema_job_kind, &summary_job_kind, &map_job_kind, &apply_job_kind, NULL,
+    &ingest_job_kind, &schema_job_kind, &summary_job_kind, &map_job_kind, &apply_job_kind, &probe_job_kind, NULL,
 };
 
 const struct job_kind *job_kind_find(const char *name, struct error *err)

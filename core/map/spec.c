@@ -90,11 +90,16 @@ int user_function_read(struct user_function *function, struct arena *arena, stru
     return result;
 }
 
+const char *user_python(void)
+{
+    const char *named = getenv("FAIRWAY_PYTHON");
+    return named && *named ? named : DEFAULT_PYTHON;
+}
+
 int user_function_load(struct user_function *function, const char *text, const char *folder,
                        struct arena *arena, struct error *err)
 {
-    const char *python = getenv("FAIRWAY_PYTHON");
-    *function = (struct user_function){.python = python && *python ? python : "python3"};
+    *function = (struct user_function){.python = user_python()};
     const char *colon = strrchr(text, ':');
     if (fnmatch("*.pickle", text, 0) == 0) {
         function->path = path_absolute(arena, folder, text);

@@ -36,8 +36,12 @@ void map_spec_put(struct buffer *out, const struct map_spec *spec);
 int map_spec_get(struct map_spec *spec, struct bytes bytes, struct arena *arena,
                  struct error *err) MUST_CHECK;
 
+#define DEFAULT_PYTHON "python3"
+/* $FAIRWAY_PYTHON, else the default. */
+const char *user_python(void);
+
 /* Reads the function that `text` names, as FILE:NAME or FILE.pickle, from the absolute `folder`.
- * Its interpreter is $FAIRWAY_PYTHON, else python3. The result lives in `arena`. */
+ * The result lives in `arena`. */
 int user_function_load(struct user_function *function, const char *text, const char *folder,
                        struct arena *arena, struct error *err) MUST_CHECK;
 /* Takes the source from the function's path, as it is now. */

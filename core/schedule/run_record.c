@@ -154,47 +154,76 @@ int run_open(struct run *run, const char *dir, struct error *err)
     return failed ? -1 : 0;
 }
 
-static bool run_matches(const char *dir, const char *name)
+static bool run_is_whole(const char *dir)
 {
-    if (name && strcmp(name, path_name(dir)) != 0) {
-        char *end;
-        uint64_t slurm_job_id = strtoull(name, &end, 10);
-        if (*end || !slurm_job_id || slurm_job_id != slurm_job_load(dir))
-            return false;
-    }
     char *job = string_format("%s/" JOB_FILE, dir);
     bool is_whole = access(job, F_OK) == 0;
     free(job);
     return is_whole;
 }
 
+static bool run_matches(const char *dir, const char *name)
+{
+    if (!name || strcmp(name, path_name(dir)) == 0)
+        return true;
+    char *end;
+    uint64_t slurm_job_id = strtoull(name, &end, 10);
+    return !*end && slurm_job_id && slurm_job_id == slurm_job_load(dir);
+}
+
+/* Oldest first. Some may be still in the making. */
+static int folders_list(const char *project_dir, struct arena *arena, struct string_list *dirs,
+                        struct error *err)
+{
+    const char *runs = arena_format(arena, "%s/" RUNS_FOLDER, project_dir);
+    struct dirent **entries = NULL;
+    *dirs = (struct string_list){0};
+    int count = scandir(runs, &entries, NULL, alphasort);
+    if (count < 0)
+        return errno == ENOENT ? 0 : error_system(err, "cannot list %s", runs);
+    dirs->items = arena_new(arena, count, sizeof *dirs->items);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            dirs->items[dirs->count++] = arena_format(arena, "%s/%s", runs, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
+}
+
+int run_list(const char *project_dir, struct arena *arena, struct string_list *dirs,
+             struct error *err)
+{
+    TRY(folders_list(project_dir, arena, dirs, err));
+    size_t whole = 0;
+    for (size_t i = 0; i < dirs->count; i++)
+        if (run_is_whole(dirs->items[i]))
+            dirs->items[whole++] = dirs->items[i];
+    dirs->count = whole;
+    return 0;
+}
+
+static int run_pick(struct run *run, struct string_list dirs, const char *project_dir,
+                    const char *name, struct error *err)
+{
+    for (size_t i = dirs.count; i-- > 0;)
+        if (run_matches(dirs.items[i], name) && run_is_whole(dirs.items[i]))
+            return run_open(run, dirs.items[i], err);
+    if (!name)
+        return error_set(err, ERROR_USAGE, "nothing has been run in %s yet", project_dir);
+    error_set(err, ERROR_USAGE, "no run or Slurm job is named \"%s\"", name);
+    return error_hint(err, "the project's runs are the folders in %s/" RUNS_FOLDER, project_dir);
+}
+
 int run_find(struct run *run, const char *project_dir, const char *name, struct error *err)
 {
     *run = (struct run){0};
-    char *runs = string_format("%s/" RUNS_FOLDER, project_dir);
-    struct dirent **entries = NULL;
-    int count = scandir(runs, &entries, NULL, alphasort);
-    int result = -1;
-    bool is_found = false;
-    if (count < 0 && errno != ENOENT) {
-        error_system(err, "cannot list %s", runs);
-    } else if (name) {
-        error_set(err, ERROR_USAGE, "no run or Slurm job is named \"%s\"", name);
-        error_hint(err, "the project's runs are the folders in %s", runs);
-    } else {
-        error_set(err, ERROR_USAGE, "nothing has been run in %s yet", project_dir);
-    }
-    while (count-- > 0) {
-        char *dir = string_format("%s/%s", runs, entries[count]->d_name);
-        if (!is_found && run_matches(dir, name)) {
-            is_found = true;
-            result = run_open(run, dir, err);
-        }
-        free(dir);
-        free(entries[count]);
-    }
-    free(entries);
-    free(runs);
+    struct arena arena = {0};
+    struct string_list dirs;
+    int result = folders_list(project_dir, &arena, &dirs, err);
+    if (result == 0)
+        result = run_pick(run, dirs, project_dir, name, err);
+    arena_release(&arena);
     return result;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/base/file.h"
+#include "core/config/table_config.h"
 #include "core/schedule/scaling.h"
 
 struct run_job {
@@ -35,6 +36,9 @@ int run_open(struct run *run, const char *dir, struct error *err) MUST_CHECK;
 /* Opens the run that `name` names, by its id or its Slurm job's; NULL names the latest. Fails
  * with ERROR_USAGE if there is none. */
 int run_find(struct run *run, const char *project_dir, const char *name,
+             struct error *err) MUST_CHECK;
+/* The folders of the project's runs, oldest first, in `arena`. */
+int run_list(const char *project_dir, struct arena *arena, struct string_list *dirs,
              struct error *err) MUST_CHECK;
 void run_close(struct run *run);
 

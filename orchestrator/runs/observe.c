@@ -151,3 +151,13 @@ int run_observe(struct run *run, bool asks_slurm, struct observation *seen, stru
     cause_refine(run, status);
     return 0;
 }
+
+int run_check_ended(struct run *run, struct error *err)
+{
+    struct observation seen;
+    TRY(run_observe(run, true, &seen, err));
+    if (run_has_ended(&seen.status))
+        return 0;
+    error_set(err, ERROR_USAGE, "run %s is still %s", run->id, run_state_name(seen.status.state));
+    return error_hint(err, "`fairway wait` waits for it, and `fairway cancel` stops it");
+}

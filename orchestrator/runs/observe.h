@@ -25,6 +25,9 @@ static inline bool run_has_ended(const struct run_status *status)
     return status->state != RUN_PENDING && status->state != RUN_RUNNING;
 }
 
+/* Fails with ERROR_USAGE if the run is pending or running. */
+int run_check_ended(struct run *run, struct error *err) MUST_CHECK;
+
 /* Opens the run that a command's operand names, else the project's latest. */
 int run_find_named(struct run *run, const struct options *options, struct error *err) MUST_CHECK;
 
