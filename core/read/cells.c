@@ -15,7 +15,8 @@ TARGET_AVX2 ALWAYS_INLINE __m256i load_words(const void *base, const uint32_t *p
     __m256i words[4];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
-        words[i] = _mm256_broadcastq_epi64(_mm_loadu_si64((const char *)base + places[i] * scale));
+        words[i] = _mm256_broadcastq_epi64(
+            _mm_loadl_epi64((const void *)((const char *)base + places[i] * scale)));
     return _mm256_blend_epi32(_mm256_blend_epi32(words[0], words[1], 0x0c),
                               _mm256_blend_epi32(words[2], words[3], 0xc0), 0xf0);
 }
@@ -37,7 +38,8 @@ TARGET_AVX2 ALWAYS_INLINE void store_ranges(__m256i a, __m256i b, struct cell *c
     __m128i mixed =
         _mm_packs_epi32(_mm256_castsi256_si128(sizes), _mm256_extracti128_si256(sizes, 1));
     __m128i ordered = _mm_shuffle_epi32(mixed, 0xd8);
-    _mm_storeu_si64(present, _mm_min_epu8(_mm_packus_epi16(ordered, ordered), _mm_set1_epi8(1)));
+    _mm_storel_epi64((void *)present,
+                     _mm_min_epu8(_mm_packus_epi16(ordered, ordered), _mm_set1_epi8(1)));
 }
 
 TARGET_AVX2 static size_t between_avx2(const uint32_t *ends, const uint32_t *firsts, size_t rows,
@@ -54,7 +56,7 @@ TARGET_AVX2 static size_t between_avx2(const uint32_t *ends, const uint32_t *fir
 TARGET_AVX2 static size_t at_avx2(const uint32_t *starts, struct cell place, size_t rows,
                                   struct cell *cells)
 {
-    __m256i offset = _mm256_broadcastq_epi64(_mm_loadu_si64(&place));
+    __m256i offset = _mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)&place));
     size_t row = 0;
     for (; row + 8 <= rows; row += 8) {
         _mm256_storeu_si256((void *)(cells + row), load_starts(starts + row) + offset);

@@ -107,7 +107,8 @@ TARGET_AVX2 ALWAYS_INLINE void list_bits_avx2(uint32_t *out, uint32_t base, uint
         __m256i bases = _mm256_set1_epi32((int32_t)base);
 #pragma GCC unroll 8
         for (int i = 0; i < 8; i++, bits >>= 8) {
-            __m256i places = _mm256_cvtepu8_epi32(_mm_loadu_si64(dense->places[bits & 0xff]));
+            __m256i places =
+                _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)dense->places[bits & 0xff]));
             _mm256_storeu_si256((void *)out, _mm256_add_epi32(places, bases));
             out += (size_t)_mm_popcnt_u64(bits & 0xff);
             bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));

@@ -165,7 +165,9 @@ VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
     for (; row + 4 <= in.in.count; row += 4) {
         const struct cell *cells = in.in.cells + row;
         lanes sizes = shift_down((lanes)_mm256_loadu_si256((const void *)cells), each(4));
-        lanes valid = (lanes)_mm256_cvtepu8_epi64(_mm_loadu_si32(in.valid + row)) > 0;
+        int32_t valid_bytes;
+        memcpy(&valid_bytes, in.valid + row, sizeof valid_bytes);
+        lanes valid = (lanes)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(valid_bytes)) > 0;
         struct numbers numbers =
             id == TYPE_INTEGER || id == TYPE_BIGINT
                 ? scan_integers(in.in.text, cells, sizes, inferred)
