@@ -12,3 +12,5 @@ fairway_part(fairway-mpi MPI "a job runs on one node"
   "load or install Open MPI, or set MPI_C_COMPILER to its mpicc")
 fairway_part(fairway-slurm libslurm "jobs are submitted, but not fitted to a partition or shrunk"
   "install Slurm's development files, or add Slurm's prefix to CMAKE_PREFIX_PATH")
+fairway_part(fairway-sql DuckDB "there is no SQL, and no JSON or Parquet input"
+  "set DuckDB_ROOT to a folder that holds include/duckdb.h and lib/libduckdb.so")

@@ -13,7 +13,6 @@ file(GLOB cached ${cache}/duckdb-*)
 find_path(DUCKDB_INCLUDE_DIR duckdb.h HINTS ${DuckDB_ROOT} ${cached} PATH_SUFFIXES include)
 find_library(DUCKDB_LIBRARY duckdb HINTS ${DuckDB_ROOT} ${cached} PATH_SUFFIXES lib)
 if(NOT FAIRWAY_SQL OR NOT DUCKDB_INCLUDE_DIR OR NOT DUCKDB_LIBRARY)
-  message(STATUS "No DuckDB: this fairway will have no SQL, and will read no JSON or Parquet")
   return()
 endif()
 

@@ -10,9 +10,10 @@ static const struct {
     const char *name;
     check *run;
 } checks[] = {
-    {"config", check_config}, {"folders", check_folders}, {"Python", check_python},
-    {"MPI", check_mpi},       {"Slurm", check_slurm},     {"libslurm", check_libslurm},
-    {"sizes", check_sizes},   {"PMIx", check_pmix},       {"launch", check_launch},
+    {"config", check_config},     {"folders", check_folders}, {"DuckDB", check_duckdb},
+    {"Python", check_python},     {"MPI", check_mpi},         {"Slurm", check_slurm},
+    {"libslurm", check_libslurm}, {"sizes", check_sizes},     {"PMIx", check_pmix},
+    {"launch", check_launch},
 };
 
 int finding_set(struct error *finding, enum health health, const char *fix, const char *format, ...)

@@ -4,6 +4,7 @@
 
 #include "core/base/file.h"
 #include "core/map/spec.h"
+#include "core/sql/session.h"
 #include "mpi_worker/contract.h"
 #include "orchestrator/doctor/checks.h"
 
@@ -91,6 +92,27 @@ int check_mpi(struct checkup *checkup, struct error *finding)
     const char *version = buffer_string(&capture->out);
     return finding_set(finding, HEALTH_GOOD, NULL, "the engine loads; %.*s",
                        (int)strcspn(version, "\n"), version);
+}
+
+static int duckdb_ask(struct sql_session *session, struct error *finding)
+{
+    TRY(sql_query(session, "SELECT version()", finding));
+    TRY(sql_next(session, finding));
+    const struct cell *version = sql_column(session, 0).values;
+    return finding_set(finding, HEALTH_GOOD, NULL, "%.*s answers", (int)version->size,
+                       session->message.data + version->start);
+}
+
+int check_duckdb(struct checkup *checkup, struct error *finding)
+{
+    (void)checkup;
+    struct sql_session session = {.purpose = "running SQL or reading JSON and Parquet",
+                                  .limits = {.threads = 1, .memory_bytes = 64 << 20}};
+    if (sql_check_available(session.purpose, finding) < 0)
+        return HEALTH_LACKING;
+    int health = duckdb_ask(&session, finding);
+    sql_release(&session);
+    return health < 0 ? error_hint(finding, "install fairway again, with all of libexec/") : health;
 }
 
 int check_python(struct checkup *checkup, struct error *finding)

@@ -30,7 +30,7 @@ def test_a_machine_without_slurm_is_healthy_and_left_as_it_was(project):
     project.run("init")
     before = sorted(project.root.rglob("*"))
     found = doctor(project)
-    assert {found[name][0] for name in ("config", "folders", "Python", "MPI")} == {"ok"}
+    assert {found[name][0] for name in ("config", "folders", "DuckDB", "Python", "MPI")} == {"ok"}
     assert sorted(project.root.rglob("*")) == before
 
 
