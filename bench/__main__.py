@@ -5,13 +5,19 @@ import os
 import signal
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from bench.modes import MODES, Bench
+from bench.forecasts import cluster, forecast
+from bench.modes import Bench, growth, ingest, mpi, scan, workers
 from bench.tools import ToolError, write_project
 from bench.workloads import PEERS, SETS, WORKLOADS, Workload
 
 TOOLS = ["fairway", *PEERS, "h5py"]
+# A mode returns the workload's line of the summary, or None if it has no ratio to give.
+MODES: dict[str, Callable[[Bench, Workload], str | None]] = {
+    mode.__name__: mode for mode in (ingest, scan, workers, mpi, growth, forecast, cluster)
+}
 
 
 def listing() -> str:

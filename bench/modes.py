@@ -1,7 +1,6 @@
 """The comparisons. Each prints its lines for one workload, and raises ToolError on a fault."""
 
 import time
-from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
@@ -153,9 +152,3 @@ def growth(bench: Bench, workload: Workload) -> str | None:
         f"10x the input takes {large.seconds / small.seconds:.2f}x the time "
         f"and {large.memory / small.memory:.2f}x the memory"
     )
-
-
-# A mode returns the workload's line of the summary, or None if it has no ratio to give.
-MODES: dict[str, Callable[[Bench, Workload], str | None]] = {
-    mode.__name__: mode for mode in (ingest, scan, workers, mpi, growth)
-}

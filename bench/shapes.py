@@ -32,6 +32,12 @@ def claims(v: Values) -> Columns:
     }
 
 
+def hot_claims(v: Values) -> Columns:
+    """Nine rows in ten have the same region."""
+    columns = claims(v)
+    return columns | {"region": v.with_gaps(columns["region"], 0.9).fill_null("HOT")}
+
+
 def voters(v: Values) -> Columns:
     """A voter file: who and where, then hundreds of flags, districts and scores, many sparse."""
     columns = {

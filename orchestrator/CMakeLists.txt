@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c doctor/*.c reference/*.c runs/*.c tasks/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c advice/*.c doctor/*.c reference/*.c report/*.c runs/*.c tasks/*.c)
 add_executable(fairway ${sources})
 target_link_libraries(fairway PRIVATE fairway_core fairway_slurm)
 set_target_properties(fairway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FAIRWAY_BIN_DIR})

@@ -26,6 +26,7 @@ struct command {
 extern const struct command init_command, run_command, submit_command;
 extern const struct command doctor_command, clean_command, reference_command;
 extern const struct command manifest_command;
+extern const struct command plan_command, report_command;
 extern const struct command status_command, wait_command, logs_command, cancel_command;
 extern const struct command execute_command, attempt_command, sentinel_command;
 extern const struct command map_command, apply_command, results_command, retry_command;

@@ -5,6 +5,7 @@ const struct command *const command_table[] = {
     &init_command,
     &run_command,
     &submit_command,
+    &plan_command,
     &status_command,
     &wait_command,
     &logs_command,

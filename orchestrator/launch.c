@@ -13,14 +13,14 @@
 
 enum { MIN_EXECUTORS = 5, MAX_EXECUTORS = 150, LOGIN_NODE_WORKERS = 4, MOST_THREADS = 1 << 16 };
 
-static size_t workers_most(const struct settings *settings, enum engine engine)
+size_t launch_most_workers(const struct settings *settings, enum engine engine)
 {
     size_t usual = engine == ENGINE_MPI ? MAX_EXECUTORS : MOST_THREADS;
     usual = MAX(usual, MAX(settings->min_executors.number, settings->initial_executors.number));
     return MAX(setting_or(settings->max_executors, usual), settings->workers.number);
 }
 
-static struct scaling scaling_choose(const struct settings *settings, size_t most)
+struct scaling launch_scaling(const struct settings *settings, size_t most)
 {
     if (!setting_or(settings->dynamic_allocation, true))
         return (struct scaling){0};
@@ -67,7 +67,7 @@ static int run_record(const struct launch *request, enum engine engine, struct r
     const struct settings *settings = &request->config->settings;
     struct launch_plan plan = {
         .engine = engine,
-        .most_workers = workers_most(settings, engine),
+        .most_workers = launch_most_workers(settings, engine),
         .max_requeues = setting_or(settings->max_requeues, DEFAULT_MAX_REQUEUES),
         .launcher = settings->launcher,
     };
@@ -76,7 +76,7 @@ static int run_record(const struct launch *request, enum engine engine, struct r
     struct run_job job = {
         .kind = request->kind,
         .spec = request->spec,
-        .scaling = scaling_choose(settings, plan.most_workers),
+        .scaling = launch_scaling(settings, plan.most_workers),
         .workers =
             launch_submits(request) ? settings->workers.number : launch_workers_here(settings),
         .submitted = launch_submits(request),
@@ -136,7 +136,7 @@ static int execute_detached(const struct run *run, struct error *err)
 
 static int slurm_options_refuse(const struct options *options, struct error *err)
 {
-    static const enum option_id slurm_only[] = {SIZING_OPTIONS};
+    static const enum option_id slurm_only[] = {OPTION_AUTO_SIZE, SIZING_OPTIONS};
     for (size_t i = 0; i < COUNT_OF(slurm_only); i++) {
         if (option_given(options, slurm_only[i])) {
             error_set(err, ERROR_USAGE, "--%s is for a Slurm job",

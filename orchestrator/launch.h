@@ -31,6 +31,10 @@ struct launch {
  * whether or not this fails. */
 int launch(struct launch *request, struct run *run, struct error *err) MUST_CHECK;
 
+/* The limit on a job's workers, and how they scale up to it. */
+size_t launch_most_workers(const struct settings *settings, enum engine engine);
+struct scaling launch_scaling(const struct settings *settings, size_t most);
+
 static inline bool launch_submits(const struct launch *request)
 {
     return request->submit || option_given(request->options, OPTION_SLURM);

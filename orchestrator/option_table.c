@@ -100,4 +100,11 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_SLURM_ARG] =
         {"slurm-arg", NULL, "OPTION",
          .help = "any other sbatch option, such as --slurm-arg=--constraint=ib; may be repeated"},
+    [OPTION_AUTO_SIZE] =
+        {"auto-size",
+         .help = "take the sizes that `fairway plan` recommends, but for those given as flags"},
+    [OPTION_TIMES_INPUT] = {"times", NULL, "N",
+                            "as if there were N times as many inputs, like those present",
+                            CHECKED(SETTING_POSITIVE)},
+    [OPTION_HTML] = {"html", .help = "write one self-contained web page"},
 };

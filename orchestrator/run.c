@@ -1,4 +1,5 @@
 #include "core/ingest/ingest.h"
+#include "orchestrator/advice/advice.h"
 #include "orchestrator/command.h"
 #include "orchestrator/launch.h"
 
@@ -29,8 +30,11 @@ int ingest_start(const struct options *options, bool submit, struct error *err)
                              .options = options,
                              .config = config,
                              .submit = submit};
-    struct run run;
-    int status = launch(&request, &run, err);
+    struct run run = {0};
+    bool sizes_itself = option_given(options, OPTION_AUTO_SIZE) && launch_submits(&request);
+    int status = sizes_itself ? advice_take(config, options, err) : 0;
+    if (status == 0)
+        status = launch(&request, &run, err);
     run_close(&run);
     buffer_release(&spec);
     config_destroy(config);
@@ -54,7 +58,7 @@ const struct command run_command = {
         "this is `fairway submit`, and the sizing options apply.",
     .options = (const enum option_id[]){OPTION_CONFIG, OPTION_TABLE, OPTION_DRY_RUN, OPTION_FORCE,
                                         OPTION_PRUNE, ENGINE_OPTIONS, OPTION_SLURM, OPTION_WAIT,
-                                        SIZING_OPTIONS, OPTION_END},
+                                        OPTION_AUTO_SIZE, SIZING_OPTIONS, OPTION_END},
     .examples =
         (const struct example[]){
             {"run", "ingest every table"},

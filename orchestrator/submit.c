@@ -17,13 +17,14 @@ const struct command submit_command = {
         "default "
         "that is too big for the partition is cut to fit; a size that you give is never changed.",
     .options = (const enum option_id[]){OPTION_CONFIG, OPTION_TABLE, OPTION_DRY_RUN, OPTION_FORCE,
-                                        OPTION_PRUNE, ENGINE_OPTIONS, OPTION_WAIT, SIZING_OPTIONS,
-                                        OPTION_END},
+                                        OPTION_PRUNE, ENGINE_OPTIONS, OPTION_WAIT, OPTION_AUTO_SIZE,
+                                        SIZING_OPTIONS, OPTION_END},
     .examples =
         (const struct example[]){
             {"submit --account mylab --wait", "run on one node, and follow the job to its end"},
             {"submit --with-spark --slurm-nodes 5 --slurm-cpus 32 --slurm-mem 100G",
              "run up to 150 workers on five nodes"},
+            {"submit --auto-size", "measure a sample, and ask for what the job needs"},
             {"submit --dry-run > job.sh", "keep the job script"},
             {0},
         },

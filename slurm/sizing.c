@@ -1,9 +1,11 @@
 #include "slurm/sizing.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "core/base/memory.h"
+#include "core/schedule/resources.h"
 
 enum { GIB = 1024, HOUR = 3600 };
 
@@ -60,6 +62,30 @@ struct partition site_partition(const struct settings *settings)
                               .size_count = 1};
 }
 
+uint64_t memory_to_ask(double needed_bytes, uint64_t cpus)
+{
+    double bytes = MAX(1.25 * needed_bytes, (double)cpus * LEAST_SLOT_MEMORY);
+    return (uint64_t)ceil(bytes / (1 << 30)) * GIB;
+}
+
+uint64_t time_to_ask(double seconds)
+{
+    const double step = 5 * 60;
+    return (uint64_t)((ceil(2 * seconds / step) + 1) * step);
+}
+
+struct short_text job_shape_flags(const struct job_shape *shape)
+{
+    struct short_text out;
+    struct job_size size = {.shape = *shape};
+    size_t used = 0;
+    for (enum size_kind kind = 0; kind < SIZE_COUNT; kind++)
+        used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%s%s %.32s",
+                                 kind ? " " : "", size_names(&size, kind).flag,
+                                 amount_text(kind, shape->amounts[kind]).text);
+    return out;
+}
+
 int job_size_choose(struct job_size *size, const struct settings *settings, struct error *err)
 {
     struct setting engine = settings->engine;
@@ -100,6 +126,8 @@ static struct short_text origin_text(enum origin origin, struct size_names names
         snprintf(out.text, sizeof out.text, "flag %s", names.flag);
     else if (origin == ORIGIN_DOCTOR)
         snprintf(out.text, sizeof out.text, "for doctor --launch");
+    else if (origin == ORIGIN_PLAN)
+        snprintf(out.text, sizeof out.text, "--auto-size");
     else if (origin == ORIGIN_UNSET || origin == ORIGIN_SERVICE)
         snprintf(out.text, sizeof out.text, "%s", origin ? "service level" : when_unset);
     else

@@ -39,5 +39,12 @@ void job_size_print(const struct job_size *size, const struct settings *settings
 /* As sbatch takes it: "32", "200G", "24:00:00". */
 struct short_text amount_text(enum size_kind kind, uint64_t amount);
 
+/* The flags of `submit` that ask for the shape. */
+struct short_text job_shape_flags(const struct job_shape *shape);
+/* Round amounts, with room to spare: the MiB for a node, which leave no CPU without a slot, and a
+ * time limit of twice the run time and five minutes. */
+uint64_t memory_to_ask(double needed_bytes, uint64_t cpus);
+uint64_t time_to_ask(double seconds);
+
 /* How many seconds before a time limit a job stops, so that it can save and requeue itself. */
 uint64_t time_limit_margin(uint64_t limit);

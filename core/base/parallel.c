@@ -28,12 +28,17 @@ static void *loop_run(void *arg)
     return NULL;
 }
 
+size_t parallel_width(size_t count)
+{
+    return MIN(count / STEPS_PER_THREAD, MAX_THREADS) + 1;
+}
+
 int parallel_for(size_t count, int (*step)(void *arg, size_t index, struct error *err), void *arg,
                  struct error *err)
 {
     struct loop loop = {.count = count, .step = step, .arg = arg, .err = err};
     pthread_t threads[MAX_THREADS];
-    size_t wanted = MIN(count / STEPS_PER_THREAD, MAX_THREADS);
+    size_t wanted = parallel_width(count) - 1;
     size_t started = 0;
     while (started < wanted && pthread_create(&threads[started], NULL, loop_run, &loop) == 0)
         started++;

@@ -10,6 +10,7 @@ enum origin {
     ORIGIN_SITE,
     ORIGIN_SERVICE,
     ORIGIN_CONFIG,
+    ORIGIN_PLAN,
     ORIGIN_FLAG,
     ORIGIN_DOCTOR
 };
@@ -60,6 +61,9 @@ struct settings {
     struct setting account, partition, qos;
     struct setting max_requeues;
     struct setting dynamic_allocation, min_executors, max_executors, initial_executors;
+    /* What `plan` assumes of the cluster. */
+    struct setting filesystem_mb_per_s, node_mb_per_s, metadata_microseconds, cpu_percent;
+    struct setting start_seconds;
 
     struct string_list setup;       /* shell lines: the site's, then the project's */
     struct string_list sbatch_args; /* one option each: the site's, the project's, the flags' */

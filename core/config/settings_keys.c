@@ -90,6 +90,20 @@ static void read_dynamic_allocation(const struct entry *entry)
         node_refuse(entry->loader, entry->value, "min_executors is above max_executors");
 }
 
+static const struct key assume_keys[] = {
+    {"filesystem_mb_per_s", SETTING(filesystem_mb_per_s, SETTING_POSITIVE)},
+    {"node_mb_per_s", SETTING(node_mb_per_s, SETTING_POSITIVE)},
+    {"metadata_microseconds", SETTING(metadata_microseconds, SETTING_COUNT)},
+    {"cpu_percent", SETTING(cpu_percent, SETTING_POSITIVE)},
+    {"start_seconds", SETTING(start_seconds, SETTING_COUNT)},
+    {0},
+};
+
+static void read_assume(const struct entry *entry)
+{
+    read_settings(entry->loader, assume_keys, entry->value);
+}
+
 const struct key slurm_keys[] = {
     {"nodes", SETTING(nodes, SETTING_POSITIVE)},
     {"cpus_per_node", SETTING(cpus_per_node, SETTING_POSITIVE)},
@@ -102,6 +116,7 @@ const struct key slurm_keys[] = {
     {"max_requeues", SETTING(max_requeues, SETTING_COUNT)},
     {"login_node_workers", SETTING(login_node_workers, SETTING_POSITIVE)},
     {"dynamic_allocation", read_dynamic_allocation, .keys = dynamic_allocation_keys},
+    {"assume", read_assume, .keys = assume_keys},
     {"setup", read_lines, SETTINGS(setup)},
     {"sbatch_args", read_lines, SETTINGS(sbatch_args)},
     {"launcher", read_launcher, SETTINGS(launcher)},

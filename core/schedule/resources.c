@@ -9,9 +9,6 @@
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define MIB (UINT64_C(1) << 20)
 
-/* Below this a task would spend its time spilling. */
-#define LEAST_SLOT_MEMORY (256 * MIB)
-
 enum { MOST_CPUS = 8192 };
 
 /* Limits are 0 where there is none. */

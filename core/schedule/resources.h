@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Below this a task would spend its time spilling. */
+#define LEAST_SLOT_MEMORY (UINT64_C(256) << 20)
+
 /* The least of the CPU affinity, the cgroup (v1 or v2) quota and Slurm's allocation. */
 size_t resources_cpus(void);
 /* The CPUs that Slurm allocated on this node, or 0 outside an allocation. */

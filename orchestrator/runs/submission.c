@@ -25,9 +25,9 @@ static int size_fit(struct submission *submission, bool dry_run, struct error *e
 /* Those that the script's own lines stand for, or that would make it submit again. */
 static bool option_is_replayed(enum option_id id)
 {
-    static const enum option_id left_out[] = {SIZING_OPTIONS, OPTION_ENGINE, OPTION_WITH_SPARK,
-                                              OPTION_CONFIG,  OPTION_SLURM,  OPTION_WAIT,
-                                              OPTION_DRY_RUN};
+    static const enum option_id left_out[] = {SIZING_OPTIONS, OPTION_ENGINE,   OPTION_WITH_SPARK,
+                                              OPTION_CONFIG,  OPTION_SLURM,    OPTION_WAIT,
+                                              OPTION_DRY_RUN, OPTION_AUTO_SIZE};
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         if (left_out[i] == id)
             return false;

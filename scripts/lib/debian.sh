@@ -14,7 +14,7 @@ E2E_PACKAGES=(
 )
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)
-BENCH_PACKAGES=(time)
+BENCH_PACKAGES=(strace time)
 
 # debian_install PACKAGE...: installs those that are missing. On another system it does nothing,
 # and CMake names what it cannot find.

@@ -4,9 +4,6 @@
 #include "core/ingest/assemble/packer.h"
 #include "core/ingest/assemble/part_name.h"
 
-/* Small files share a task, and with it the wait for the disk. */
-enum { TASK_BYTES = 4 << 20, TASK_FILES = 128 };
-
 struct file_task {
     size_t first_file, file_count;
     size_t value_start, value_end;
@@ -50,7 +47,7 @@ void file_plan_destroy(struct file_plan *plan)
 static struct file_task *task_with_room(struct file_plan *plan, uint64_t bytes)
 {
     struct file_task *last = plan->task_count ? &plan->tasks[plan->task_count - 1] : NULL;
-    if (last && last->file_count < TASK_FILES && last->bytes + bytes <= TASK_BYTES)
+    if (last && last->file_count < FILE_TASK_FILES && last->bytes + bytes <= FILE_TASK_BYTES)
         return last;
     plan->tasks =
         memory_grow(plan->tasks, &plan->task_capacity, plan->task_count + 1, sizeof *last);

@@ -4,6 +4,9 @@
 
 #include "core/ingest/assemble/catalog.h"
 
+/* Small files share a task, and with it the wait for the disk. */
+enum { FILE_TASK_BYTES = 4 << 20, FILE_TASK_FILES = 128 };
+
 struct file_plan;
 
 /* Borrows `assembly`. The list that the plan makes lives in `arena`. */

@@ -1,5 +1,7 @@
 #include "core/ingest/assemble/merge.h"
 
+#include <math.h>
+
 #include "core/ingest/assemble/share.h"
 #include "core/ingest/assemble/step.h"
 
@@ -35,6 +37,29 @@ struct band {
     uint64_t bytes, slot_bytes[SLOT_COUNT];
 };
 
+/* Enough for each partition to get a good row group from each band. */
+static uint64_t band_limit(const struct table_layout *layout, size_t partition_count)
+{
+    return MIN(MAX(partition_count, 1) * table_layout_batch_bytes(layout) / 2, MOST_BAND_BYTES);
+}
+
+static uint64_t bucket_limit(uint64_t band_bytes)
+{
+    return MIN(MAX(band_bytes / BUCKETS_WANTED, LEAST_BUCKET_BYTES), MOST_BUCKET_BYTES);
+}
+
+struct merge_grid merge_grid_estimate(const struct table_layout *layout, size_t partition_count,
+                                      double plain_bytes, size_t file_count)
+{
+    double files = (double)file_count;
+    double bands = plain_bytes / (double)band_limit(layout, partition_count);
+    bands = MIN(ceil(MAX(bands, files / MOST_BAND_FILES)), files);
+    double band_bytes = plain_bytes / bands;
+    size_t buckets = (size_t)(band_bytes / (double)bucket_limit((uint64_t)band_bytes)) + 1;
+    buckets = MIN(buckets, MIN(partition_count, SLOT_COUNT));
+    return (struct merge_grid){(size_t)bands, (size_t)bands * buckets, files / bands};
+}
+
 static int compare_tasks(const void *left, const void *right)
 {
     const struct merge_task *a = left;
@@ -46,7 +71,7 @@ static int compare_tasks(const void *left, const void *right)
 
 static void add_buckets(struct merge_plan *plan, const struct band *band)
 {
-    uint64_t limit = MIN(MAX(band->bytes / BUCKETS_WANTED, LEAST_BUCKET_BYTES), MOST_BUCKET_BYTES);
+    uint64_t limit = bucket_limit(band->bytes);
     size_t first = plan->task_count;
     struct merge_task *task = NULL;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
@@ -83,16 +108,14 @@ static void band_add(struct band *band, const struct receipt *receipt, struct so
 
 static int plan_tasks(struct merge_plan *plan, const struct assembly *assembly, struct error *err)
 {
-    /* Enough for each partition to get a good row group from each band. */
-    uint64_t band_bytes =
-        MAX(assembly->partition_count, 1) * table_layout_batch_bytes(assembly->layout) / 2;
+    uint64_t band_bytes = band_limit(assembly->layout, assembly->partition_count);
     struct band band = {0};
     for (size_t i = 0; i < assembly->receipt_count; i++) {
         struct receipt receipt;
         TRY(receipt_get(assembly->receipts[i], &receipt, err));
         TRY(catalog_add(plan->catalog, receipt.report, share_order(i, 0), err));
         band_add(&band, &receipt, &plan->sources[i]);
-        if (band.bytes >= MIN(band_bytes, MOST_BAND_BYTES) || i + 1 == assembly->receipt_count ||
+        if (band.bytes >= band_bytes || i + 1 == assembly->receipt_count ||
             band.end_source - band.first_source == MOST_BAND_FILES) {
             add_buckets(plan, &band);
             band = (struct band){.first_source = i + 1, .end_source = i + 1};

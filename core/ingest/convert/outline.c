@@ -1,0 +1,196 @@
+#include "core/ingest/convert/outline.h"
+
+#include "core/ingest/convert/constants.h"
+#include "core/ingest/convert/state.h"
+
+enum {
+    PICKS = 8,
+    MOST_UNCOUNTED_MEMBERS = 64,
+    LEAST_HEAD_BYTES = 1 << 20,
+    /* A compressed tar does not say how much it holds. */
+    SOLID_EXPANSION = 4,
+};
+
+static double surveyed_text(const struct survey *survey, const struct input_file *file)
+{
+    return (double)(survey->member_count ? survey->size
+                                         : MAX(survey->size, SOLID_EXPANSION * file->size));
+}
+
+/* Bytes of text for each byte on disk. */
+static double expansion_of(const struct conversion *conversion)
+{
+    double text = 1, stored = 1;
+    for (size_t i = 0; i < conversion->request.inputs.count; i++) {
+        const struct input_file *file = &conversion->request.inputs.files[i];
+        if (conversion->surveys[i].done) {
+            text += surveyed_text(&conversion->surveys[i], file);
+            stored += (double)file->size;
+        }
+    }
+    return text / stored;
+}
+
+static double portion_text(const struct conversion *conversion, const struct portion *portion,
+                           double expansion)
+{
+    const struct survey *survey = &conversion->surveys[portion->input];
+    const struct input_file *file = &conversion->request.inputs.files[portion->input];
+    if (!survey->done)
+        return (double)file->size * expansion;
+    if (portion->member_count == ALL_MEMBERS)
+        return surveyed_text(survey, file);
+    if (survey->member_count == 1)
+        return (double)(MIN(portion->span.end, survey->size) - portion->span.begin);
+    double text = 0;
+    for (uint32_t i = 0; i < portion->member_count; i++)
+        text += (double)survey->member_sizes[portion->first_member + i];
+    return text;
+}
+
+static void outline_splits(const struct conversion *conversion, double expansion,
+                           struct arena *arena, struct outline *outline)
+{
+    outline->split_count = conversion->split_count;
+    outline->splits = arena_new(arena, outline->split_count, sizeof *outline->splits);
+    for (size_t i = 0; i < outline->split_count; i++) {
+        const struct split *split = &conversion->splits[i];
+        outline->splits[i].files = (double)split->portion_count;
+        for (size_t p = 0; p < split->portion_count; p++)
+            outline->splits[i].text_bytes +=
+                portion_text(conversion, &split->portions[p], expansion);
+    }
+}
+
+/* Keeps about `bytes` of a split of whole members. */
+static struct split split_head(const struct conversion *conversion, struct split split,
+                               double bytes, double expansion)
+{
+    size_t kept = 0;
+    for (; kept < split.portion_count && bytes > 0; kept++) {
+        struct portion *portion = &split.portions[kept];
+        double text = portion_text(conversion, portion, expansion);
+        if (text > bytes) {
+            portion->span.end = (uint64_t)MAX(bytes, LEAST_HEAD_BYTES);
+            portion->member_count = portion->member_count == ALL_MEMBERS
+                                        ? MOST_UNCOUNTED_MEMBERS
+                                        : (uint32_t)(portion->member_count * bytes / text) + 1;
+        }
+        bytes -= text;
+    }
+    split.portion_count = kept;
+    split.cut = split.portions[0].span;
+    return split;
+}
+
+/* Gives up to `picks` neighbouring spans from the start of an input that was cut into spans. */
+static size_t spans_from_start(struct conversion *conversion, const struct split *first,
+                               size_t picks, uint64_t most_bytes, struct split *out)
+{
+    uint64_t size = conversion->surveys[first->portions[0].input].size;
+    uint64_t step = MIN(first->size, most_bytes);
+    size_t count = 0;
+    for (uint64_t begin = 0; count < picks && begin < size; begin += step) {
+        struct portion *portion = arena_new(&conversion->arena, 1, sizeof *portion);
+        *portion = first->portions[0];
+        portion->span = (struct span){begin, begin + step, begin == 0};
+        out[count++] = (struct split){portion, 1, step, .cut = portion->span};
+    }
+    return count;
+}
+
+/* A split in the middle of an input can be trusted only once the one before it is done, so a pick
+ * goes to the input's start. */
+static size_t pick_at(const struct conversion *conversion, size_t pick)
+{
+    size_t at = (2 * pick + 1) * conversion->split_count / (2 * (size_t)PICKS);
+    while (conversion->splits[at].cut.begin > 0)
+        at--;
+    return at;
+}
+
+static void keep_sample(struct conversion *conversion, double expansion)
+{
+    if (!conversion->split_count)
+        return;
+    uint64_t pick_bytes = table_layout_batch_bytes(&conversion->layout);
+    struct split sample[PICKS];
+    size_t count = 0;
+    for (size_t pick = 0, picks = 0; pick < PICKS; pick += picks) {
+        size_t at = pick_at(conversion, pick);
+        for (picks = 1; pick + picks < PICKS && pick_at(conversion, pick + picks) == at;)
+            picks++;
+        const struct split *split = &conversion->splits[at];
+        if (split->cut.end == UINT64_MAX)
+            sample[count++] =
+                split_head(conversion, *split, (double)(picks * pick_bytes), expansion);
+        else
+            count += spans_from_start(conversion, split, picks, pick_bytes, sample + count);
+    }
+    conversion->splits =
+        memory_grow(conversion->splits, &conversion->split_capacity, count, sizeof *sample);
+    memcpy(conversion->splits, sample, count * sizeof *sample);
+    conversion->split_count = count;
+}
+
+static void path_key_put(struct buffer *key, struct constants *constants,
+                         const struct table_config *table, const char *path)
+{
+    const struct constant *list = NULL;
+    size_t count = 0;
+    struct error names_members; /* an archive's own name need not match */
+    if (constants_find(constants, path, NULL, &list, &count, &names_members) < 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < table->partition_by.count; k++)
+            if (strcmp(list[i].name, table->partition_by.items[k]) == 0)
+                wire_put_string(key, list[i].value);
+}
+
+static int count_path_partitions(const struct conversion *conversion, struct outline *outline,
+                                 struct error *err)
+{
+    const struct conversion_request *request = &conversion->request;
+    struct constants *constants = constants_create(request->table, err);
+    if (!constants)
+        return -1;
+    struct interner all = {0}, sampled = {0};
+    struct buffer key = {0};
+    for (size_t i = 0; i < request->inputs.count; i++) {
+        key.size = 0;
+        path_key_put(&key, constants, request->table, request->inputs.files[i].path);
+        interner_add(&all, buffer_bytes(&key));
+        if (conversion->inputs[i].part_count)
+            interner_add(&sampled, buffer_bytes(&key));
+    }
+    outline->path_partitions = all.count;
+    outline->sampled_path_partitions = MAX(sampled.count, 1);
+    buffer_release(&key);
+    interner_release(&all);
+    interner_release(&sampled);
+    constants_destroy(constants);
+    return 0;
+}
+
+int conversion_read_sample(struct conversion *conversion, struct arena *arena,
+                           struct outline *outline, struct error *err)
+{
+    size_t count = conversion->request.inputs.count;
+    size_t *all = arena_new(&conversion->arena, count, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[i] = i;
+    TRY(conversion_plan(conversion, all, count, 0, err));
+
+    *outline = (struct outline){0};
+    double expansion = expansion_of(conversion);
+    outline_splits(conversion, expansion, arena, outline);
+    keep_sample(conversion, expansion);
+    TRY(conversion_read(conversion, all, 0, NULL, err));
+    for (size_t i = 0; i < conversion->part_count; i++) {
+        const struct reader_progress *progress = &conversion->parts[i].part->progress;
+        outline->sampled.text_bytes += (double)(progress->stop - progress->start);
+    }
+    for (size_t i = 0; i < conversion->split_count; i++)
+        outline->sampled.files += (double)conversion->splits[i].portion_count;
+    return count_path_partitions(conversion, outline, err);
+}
