@@ -25,6 +25,14 @@ slurm:
   # The most workers that `fairway run` starts unasked outside an allocation.
   login_node_workers: 4
 
+  # What `fairway plan` assumes of the cluster; see docs/sizing.md. These are the defaults.
+  assume:
+    filesystem_mb_per_s: 10000
+    node_mb_per_s: 5000
+    metadata_microseconds: 500
+    cpu_percent: 100
+    start_seconds: 5
+
 # The most that anyone may ask for through fairway. More is refused, with the limit named.
 limits:
   nodes: 16

@@ -3,6 +3,7 @@ add_executable(fairway ${sources})
 target_link_libraries(fairway PRIVATE fairway_core fairway_slurm)
 set_target_properties(fairway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FAIRWAY_BIN_DIR})
 
+fairway_embed(fairway template_report report/page.html)
 fairway_embed(fairway template_config templates/fairway.yaml)
 fairway_embed(fairway template_visits_ct templates/visits_CT_2023.csv)
 fairway_embed(fairway template_visits_ny templates/visits_NY_2024.csv)

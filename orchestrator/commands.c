@@ -9,6 +9,7 @@ const struct command *const command_table[] = {
     &status_command,
     &wait_command,
     &logs_command,
+    &report_command,
     &cancel_command,
     &generate_schema_command,
     &manifest_command,

@@ -94,6 +94,18 @@ void report_space(struct pool *pool, const struct store *store, struct input_lis
     pool_event(pool, "inputs_reading", fields);
 }
 
+/* How many files there are of each size, in twentieths of the target. The last counts all above. */
+static json_t *sizes_json(const struct manifest *manifest, uint64_t target)
+{
+    json_int_t counts[24] = {0};
+    for (size_t i = 0; i < manifest->output_count; i++)
+        counts[MIN(manifest->outputs[i].stamp.size * 20 / target, COUNT_OF(counts) - 1)]++;
+    json_t *sizes = json_array();
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_array_append_new(sizes, json_integer(counts[i]));
+    return sizes;
+}
+
 static void report_table(struct pool *pool, const struct store *store,
                          const struct manifest *manifest, const char *event, size_t files_written,
                          const char *outcome)
@@ -125,6 +137,8 @@ static void report_table(struct pool *pool, const struct store *store,
     set_count(fields, "files", manifest->output_count);
     set_count(fields, "files_written", files_written);
     set_count(fields, "bytes", totals.output_bytes);
+    set_count(fields, "target_bytes", store->table->output.target_bytes);
+    json_object_set_new(fields, "sizes", sizes_json(manifest, store->table->output.target_bytes));
     pool_event(pool, event, fields);
 }
 

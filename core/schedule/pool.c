@@ -5,6 +5,7 @@
 #include "core/base/clock.h"
 #include "core/base/message.h"
 #include "core/schedule/pool_state.h"
+#include "core/schedule/resources.h"
 #include "core/schedule/stop_signal.h"
 
 #define TICK_SECONDS 1.0
@@ -252,10 +253,12 @@ static int attempt_start(struct pool *pool, struct error *err)
     status->workers.slots = pool->counts->slots;
     status->workers.active = 0;
     memset(&status->tasks, 0, sizeof status->tasks);
+    size_t hosts = pool->engine->workers[pool->engine->worker_count - 1].host + 1;
     pool_event(pool, "attempt_started",
-               json_pack("{si ss sI sI}", "attempt", (int)status->attempts, "engine",
+               json_pack("{si ss sI sI sI sI}", "attempt", (int)status->attempts, "engine",
                          pool->engine->name, "workers", (json_int_t)pool->counts->usable, "slots",
-                         (json_int_t)pool->counts->slots));
+                         (json_int_t)pool->counts->slots, "hosts", (json_int_t)hosts, "node_memory",
+                         (json_int_t)resources_memory()));
     pool_note_scaling(pool, 0);
     return run_status_save(pool->run, status, err);
 }

@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/base/message.h"
 #include "core/schedule/pool_state.h"
+#include "core/schedule/resources.h"
 #include "core/schedule/stop_signal.h"
 
 /* How long running tasks have to finish after SIGUSR1, and then to stop once they are told to. */
@@ -164,30 +165,56 @@ static void task_falter(struct phase_run *run, const struct report *report, bool
         phase_fail(run, report->task.index, &failure);
 }
 
+static bool joins_slowest(struct phase_run *run, double seconds)
+{
+    size_t at = TRACE_SLOWEST - 1;
+    if (seconds <= run->slowest[at])
+        return false;
+    for (; at && run->slowest[at - 1] < seconds; at--)
+        run->slowest[at] = run->slowest[at - 1];
+    run->slowest[at] = seconds;
+    return true;
+}
+
+static void report_trace(struct phase_run *run, const struct report *report, enum verdict verdict)
+{
+    struct trace_row row = {report->task.index, report->worker, report->outcome,
+                            .usage = report->usage};
+    if (row.outcome == TASK_FAILED || row.outcome == TASK_FALTERED)
+        row.error = report->data;
+    else if (row.outcome == TASK_DONE && verdict != VERDICT_COMMIT)
+        row.outcome = TASK_SUPERSEDED;
+    else if (row.outcome == TASK_DONE && phase_result_has_failed(run->phase, report->data))
+        row.outcome = TASK_FAILED;
+    if (row.outcome == TASK_DONE ? joins_slowest(run, row.usage.seconds)
+                                 : row.outcome == TASK_FAILED || row.outcome == TASK_FALTERED)
+        row.name = task_name(run, row.index);
+    trace_add_row(&run->pool->trace, &row);
+}
+
 static void report_handle(struct phase_run *run, const struct report *report)
 {
     struct pool *pool = run->pool;
     enum verdict verdict = scheduler_report(pool->scheduler, report->worker, report->task,
                                             report->outcome, report->usage.seconds, pool->now);
-    struct trace_row row = {report->task.index, report->worker, report->outcome, report->usage};
     if (verdict == VERDICT_COMMIT)
         task_finish(run, report);
     else if (verdict != VERDICT_IGNORE)
         task_falter(run, report, verdict == VERDICT_FAIL);
-    else if (row.outcome == TASK_DONE)
-        row.outcome = TASK_SUPERSEDED;
     if (report->task.phase != run->number)
         return;
+    size_t index = report->task.index;
     if (report->outcome != TASK_DONE) /* it came back, so it has killed no worker */
-        phase_note_strikes(run, row.index, scheduler_strikes(pool->scheduler, row.index));
+        phase_note_strikes(run, index, scheduler_strikes(pool->scheduler, index));
     if (report->usage.start > 0)
-        trace_add_row(&pool->trace, &row);
+        report_trace(run, report, verdict);
 }
 
 static void task_lost(void *arg, size_t worker, size_t index)
 {
     struct phase_run *run = arg;
-    struct trace_row row = {index, worker, TASK_LOST, {.start = clock_unix()}};
+    struct trace_row row = {
+        index, worker, TASK_LOST, {.start = clock_unix()}, .name = task_name(run, index)};
     trace_add_row(&run->pool->trace, &row);
 }
 
@@ -290,8 +317,9 @@ static int phase_end(struct phase_run *run, struct error *err)
     /* What a drained phase left undone is no longer planned. */
     pool->status.tasks.total -= left;
     pool_event(pool, "phase_finished",
-               json_pack("{so sf}", "phase", event_text(run->phase->label), "seconds",
-                         round((clock_now() - run->progress.start) * 1000) / 1000));
+               json_pack("{so sf sI}", "phase", event_text(run->phase->label), "seconds",
+                         round((clock_now() - run->progress.start) * 1000) / 1000, "master_memory",
+                         (json_int_t)resources_peak_memory()));
     return 0;
 }
 

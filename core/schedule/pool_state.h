@@ -63,6 +63,7 @@ struct phase_run {
     struct journal *journal; /* NULL if the phase keeps none */
     struct progress progress;
     struct buffer scratch;
+    double slowest[TRACE_SLOWEST]; /* seconds, in descending order */
     double stop_time; /* when running tasks are, or were, cancelled; infinite until a signal */
 
     /* The tasks before a failed one still finish, so that the error reported is the first in the

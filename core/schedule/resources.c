@@ -1,6 +1,7 @@
 #include "core/schedule/resources.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
@@ -109,6 +110,14 @@ uint64_t resources_memory(void)
     uint64_t slurm = tighter(variable_number("SLURM_MEM_PER_NODE"),
                              variable_number("SLURM_MEM_PER_CPU") * resources_slurm_cpus());
     return tighter(tighter(host, cgroup_limit("memory", memory_limit)), slurm * MIB);
+}
+
+uint64_t resources_peak_memory(void)
+{
+    /* The figure is the whole process's, and asking for one thread spares adding up the others. */
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return (uint64_t)usage.ru_maxrss * 1024;
 }
 
 size_t resources_slots(size_t cpus, uint64_t memory)

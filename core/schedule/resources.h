@@ -13,6 +13,8 @@ size_t resources_cpus(void);
 size_t resources_slurm_cpus(void);
 /* Bytes: the least of the host's memory, the cgroup limit and Slurm's allocation. */
 uint64_t resources_memory(void);
+/* Bytes: the most that this process has held. */
+uint64_t resources_peak_memory(void);
 
 /* How many tasks to run at once: one per CPU, or fewer if memory is short. At least 1. */
 size_t resources_slots(size_t cpus, uint64_t memory);

@@ -15,7 +15,12 @@ struct trace_row {
     size_t index, worker;
     enum task_outcome outcome;
     struct task_usage usage;
+    const char *name;   /* only for one that failed, or was among the slowest of its phase so far */
+    struct bytes error; /* from wire_put_error; empty unless the worker reported a failure */
 };
+
+/* A phase names at least this many of its slowest tasks. */
+enum { TRACE_SLOWEST = 10 };
 
 struct trace_phase {
     const char *label;

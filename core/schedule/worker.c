@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <malloc.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/schedule/resources.h"
 
 /* A phase, shared by the worker and by the slots that have a state open for it. */
 struct context {
@@ -102,9 +102,7 @@ static struct report task_run(struct slot *slot, const struct queued_task *task)
     }
     report.data = buffer_bytes(&slot->result);
 
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    report.usage.peak_memory = MAX((uint64_t)usage.ru_maxrss * 1024, slot->children.peak_memory);
+    report.usage.peak_memory = MAX(resources_peak_memory(), slot->children.peak_memory);
     report.usage.cpu_seconds =
         clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_start + slot->children.cpu_seconds;
     report.usage.seconds = clock_now() - start;

@@ -7,7 +7,7 @@
 enum {
     MOST_SAMPLING_WORKERS = 4, /* this may be a login node */
     USUAL_NODE_CPUS = 32,
-    WHOLE_NODE = 0,
+    WHOLE_NODE = 128, /* a partition cuts it to what its nodes have */
     WORTHWHILE_SECONDS = 60,
 };
 
@@ -15,7 +15,7 @@ enum {
 static const struct {
     uint64_t nodes, cpus;
 } ladder[MOST_CANDIDATES] = {
-    {1, 1},          {1, 4},          {1, 16},         {1, WHOLE_NODE},
+    {1, 1},          {1, 4},          {1, 16},         {1, USUAL_NODE_CPUS}, {1, WHOLE_NODE},
     {2, WHOLE_NODE}, {3, WHOLE_NODE}, {5, WHOLE_NODE}, {10, WHOLE_NODE},
 };
 
@@ -42,28 +42,29 @@ static void size_propose(struct job_size *size, enum size_kind kind, uint64_t am
 
 static int size_fit(const struct adviser *adviser, struct job_size *size, struct error *err)
 {
+    struct partition site = site_partition(adviser->settings);
+    TRY(job_size_fit(size, &site, err));
     if (adviser->advice->without_slurm)
         return 0;
     return job_size_fit_any(size, adviser->settings, adviser->partitions, err);
 }
 
-static uint64_t whole_node_cpus(const struct adviser *adviser)
-{
-    struct setting given = adviser->settings->cpus_per_node;
-    return given.origin == ORIGIN_UNSET ? USUAL_NODE_CPUS : given.number;
-}
-
 static int shape_choose(const struct adviser *adviser, size_t step, struct job_size *size,
                         struct error *err)
 {
-    struct setting engine = adviser->settings->engine;
+    const struct settings *settings = adviser->settings;
+    struct setting engine = settings->engine;
     bool stays_local = engine.origin == ORIGIN_FLAG && engine.number == ENGINE_LOCAL;
-    uint64_t whole = whole_node_cpus(adviser);
-    TRY(job_size_choose(size, adviser->settings, err));
+    bool site_knows = settings->cpus_per_node.origin == ORIGIN_SITE;
+    uint64_t cpus =
+        MIN(ladder[step].cpus, site_knows ? settings->cpus_per_node.number : WHOLE_NODE);
+    TRY(job_size_choose(size, settings, err));
     size_propose(size, SIZE_NODES, stays_local ? 1 : ladder[step].nodes);
-    size_propose(size, SIZE_CPUS, ladder[step].cpus ? MIN(ladder[step].cpus, whole) : whole);
+    size_propose(size, SIZE_CPUS, cpus);
     size_propose(size, SIZE_MEMORY, 1);
     TRY(size_fit(adviser, size, err));
+    if (!size->partition && !site_knows)
+        size_propose(size, SIZE_CPUS, MIN(size->shape.amounts[SIZE_CPUS], USUAL_NODE_CPUS));
     size->engine = size->shape.amounts[SIZE_NODES] > 1 ? ENGINE_MPI : (enum engine)engine.number;
     return 0;
 }

@@ -14,7 +14,7 @@ struct candidate {
     time_t start; /* Slurm's estimate; 0 if there is none */
 };
 
-enum { MOST_CANDIDATES = 8 };
+enum { MOST_CANDIDATES = 9 };
 
 struct advice {
     struct workload *workloads; /* by table */
