@@ -11,6 +11,7 @@ void mailbox_init(struct mailbox *mailbox)
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&mailbox->lock, NULL);
     mailbox->reports = (struct buffer){0};
+    mailbox->is_urgent = false;
 }
 
 void mailbox_release(struct mailbox *mailbox)
@@ -20,13 +21,14 @@ void mailbox_release(struct mailbox *mailbox)
     buffer_release(&mailbox->reports);
 }
 
-void mailbox_post(struct mailbox *mailbox, const struct report *report)
+void mailbox_post(struct mailbox *mailbox, const struct report *report, bool is_urgent)
 {
     pthread_mutex_lock(&mailbox->lock);
-    bool was_empty = !mailbox->reports.size;
+    bool wakes = is_urgent && !mailbox->is_urgent;
+    mailbox->is_urgent |= is_urgent;
     report_put(&mailbox->reports, report);
     pthread_mutex_unlock(&mailbox->lock);
-    if (was_empty)
+    if (wakes)
         pthread_cond_signal(&mailbox->has_mail);
 }
 
@@ -36,10 +38,11 @@ void mailbox_collect(struct mailbox *mailbox, double seconds, struct buffer *rep
     time_t whole = (time_t)until;
     struct timespec deadline = {whole, (long)((until - (double)whole) * 1e9)};
     pthread_mutex_lock(&mailbox->lock);
-    for (bool is_late = seconds <= 0; !mailbox->reports.size && !is_late;)
+    for (bool is_late = seconds <= 0; !mailbox->is_urgent && !is_late;)
         is_late = pthread_cond_timedwait(&mailbox->has_mail, &mailbox->lock, &deadline) != 0;
     struct buffer spare = {reports->data, 0, reports->capacity};
     *reports = mailbox->reports;
     mailbox->reports = spare;
+    mailbox->is_urgent = false;
     pthread_mutex_unlock(&mailbox->lock);
 }

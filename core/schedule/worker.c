@@ -8,6 +8,10 @@
 #include "core/base/clock.h"
 #include "core/schedule/resources.h"
 
+/* Only tiny tasks are queued deeper than this. Waking the master for each would cost more than
+ * they do, so their reports gather until the queue runs low. */
+enum { LOW_TASKS_PER_SLOT = 6 };
+
 /* A phase, shared by the worker and by the slots that have a state open for it. */
 struct context {
     const struct task_kind *kind; /* NULL if the job does not list it */
@@ -120,9 +124,10 @@ static void slot_work(struct slot *slot, struct queued_task *task)
         slot->context = worker->context;
         slot->context->users++;
     }
+    bool runs_low = worker->task_count <= LOW_TASKS_PER_SLOT * worker->setup.slots;
     pthread_mutex_unlock(&worker->lock);
     struct report report = task_run(slot, task);
-    mailbox_post(worker->setup.mailbox, &report);
+    mailbox_post(worker->setup.mailbox, &report, runs_low || report.outcome != TASK_DONE);
     pthread_mutex_lock(&worker->lock);
     slot->task = NULL;
     worker->task_count--;
@@ -167,11 +172,13 @@ static void *slot_main(void *arg)
 static void queue_drop(struct worker *worker, struct queued_task *task, enum task_outcome outcome,
                        struct bytes error)
 {
-    mailbox_post(worker->setup.mailbox, &(struct report){.kind = REPORT_TASK,
-                                                         .worker = worker->setup.number,
-                                                         .task = task->id,
-                                                         .outcome = outcome,
-                                                         .data = error});
+    mailbox_post(worker->setup.mailbox,
+                 &(struct report){.kind = REPORT_TASK,
+                                  .worker = worker->setup.number,
+                                  .task = task->id,
+                                  .outcome = outcome,
+                                  .data = error},
+                 true);
     TAILQ_REMOVE(&worker->queue, task, link);
     worker->task_count--;
     free(task);
@@ -255,7 +262,7 @@ static void probe_answer(const struct worker *worker, const char *path)
 {
     struct report report = {.kind = REPORT_PROBE, .worker = worker->setup.number};
     report.number = access(path, R_OK | W_OK) < 0 ? errno : 0;
-    mailbox_post(worker->setup.mailbox, &report);
+    mailbox_post(worker->setup.mailbox, &report, true);
 }
 
 void worker_obey(struct worker *worker, struct bytes orders)
