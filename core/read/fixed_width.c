@@ -69,12 +69,26 @@ static int judge_characters(const struct reader *reader, struct bytes line, stru
     return VERDICT_ROW;
 }
 
+/* Mainframes write records end to end, and all but the first would pass for unused bytes. */
+static bool is_unbroken_run(const struct reader *reader, const struct record *record)
+{
+    return reader->window.patched && reader->progress.lines == 0 && reader->progress.start == 0 &&
+           record->next == window_rest(&reader->window).size &&
+           record->end - record->start >= 2 * reader->line_bytes;
+}
+
 static int fixed_judge(const struct reader *reader, const struct record *record, struct error *err)
 {
     const struct fixed_spec *spec = &reader->table->fixed;
     struct bytes line = record_text(&reader->scan, *record);
     if (record_is_blank(&reader->scan, *record))
         return SKIP_BLANK;
+    if (is_unbroken_run(reader, record)) {
+        error_set(err, ERROR_DATA,
+                  "the file has no line ends, but is long enough for several rows");
+        error_hint(err, "end each row with one, as `fold -b -w LENGTH` does");
+        return VERDICT_BAD;
+    }
     if (line.size < spec->min_line_length)
         return SKIP_SHORT;
     if (spec->filter_value) {

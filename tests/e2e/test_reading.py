@@ -169,6 +169,13 @@ def test_a_short_fixed_width_line_is_an_error(project):
     assert "min_line_length" in message
 
 
+def test_fixed_width_rows_without_line_ends_are_not_cut_to_one(project):
+    row = "P0042-0150Bonn  "
+    assert "no line ends" in ingest(project, row * 3, code=115, **FIXED)
+    ingest(project, f"{row * 3}\n{row * 3}", **FIXED)
+    assert project.read("t").num_rows == 2
+
+
 def test_csv_spectrum(project, shared_data):
     folder = shared_data / "csv-spectrum"
     expected = {path.stem: json.loads(path.read_bytes()) for path in folder.glob("json/*.json")}
