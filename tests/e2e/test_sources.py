@@ -205,6 +205,17 @@ def test_files_picks_members_and_naming_pattern_reads_their_names(project):
     assert "member" in ingest(project, code=115, archives="*.zip", files="*.dat")
 
 
+@pytest.mark.parametrize("workers", [1, 3])
+def test_tasks_share_the_members_of_an_archive(project, workers):
+    members = {f"{number:03}.csv": csv_of([number]) for number in range(300)}
+    project.write("raw/a.zip", zip_of(members))
+    project.write("raw/b.tar", tar_of(members | {"late.csv": b"n\n0.5\n"}))
+    tables = [{"name": "t", "path": "raw"}]
+    project.config({"performance": {"split_size_mb": 0.05}, "tables": tables})
+    project.run("run", "--workers", workers)
+    assert project.read("t")["n"].to_pylist() == [*range(300), *range(300), 0.5]
+
+
 def test_an_archive_in_an_archive_is_refused(project):
     project.write("a.zip", zip_of({"b.zip": zip_of({"c.csv": csv_of([1])})}))
     assert "itself an archive" in ingest(project, code=115, path="a.zip")

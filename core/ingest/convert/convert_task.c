@@ -1,5 +1,6 @@
 #include "core/ingest/convert/convert_task.h"
 
+#include "core/ingest/convert/bookmark.h"
 #include "core/ingest/convert/conversion.h"
 #include "core/ingest/convert/filler.h"
 #include "core/ingest/convert/stager.h"
@@ -18,6 +19,8 @@ struct converter {
     struct table_layout layout;
     struct stager *stager;
     struct filler filler;
+
+    struct bookmark bookmark;
 
     /* The task in hand. */
     struct part part;
@@ -101,6 +104,7 @@ static void converter_close(void *state)
     for (size_t i = 0; i < converter->context.filter_count; i++)
         interner_release(&converter->filters[i]);
     interner_release(&converter->evidence_set);
+    bookmark_close(&converter->bookmark);
     buffer_release(&converter->census);
     buffer_release(&converter->parts);
     buffer_release(&converter->scratch);
@@ -224,23 +228,26 @@ static int convert_member(struct converter *converter, struct source *source, co
 static int convert_portion(struct converter *converter, const struct portion *portion,
                            uint32_t position, const struct input_file *file, struct error *err)
 {
-    struct source *source = source_open(converter->context.table, file, err);
-    struct member member;
-    int found = source ? 1 : -1;
+    struct bookmark *bookmark = &converter->bookmark;
+    const struct table_config *table = converter->context.table;
+    int found = bookmark_open(bookmark, table, file, portion->first_member, err) < 0 ? -1 : 1;
+    struct source *source = bookmark->source;
+    struct member member = {0};
     uint64_t end = (uint64_t)portion->first_member + portion->member_count;
-    for (uint64_t i = 0; found > 0 && i < end && (found = source_next(source, &member, err)) > 0;
-         i++) {
+    while (found > 0 && bookmark->next_member < end &&
+           (found = source_next(source, &member, err)) > 0) {
         converter->part = (struct part){.portion = position, .member = member.name};
-        if (i >= portion->first_member)
+        if (bookmark->next_member++ >= portion->first_member)
             found = convert_member(converter, source, file->path, portion->span, err) < 0 ? -1 : 1;
     }
     if (found < 0 && err->kind == ERROR_DATA && !converter->has_fault)
-        place_error(converter->context.table, file->path, NULL, 0, err);
+        place_error(table, file->path, NULL, 0, err);
     /* A file that is being written looks malformed, so this cause goes first. */
     if (source && (found >= 0 || err->kind == ERROR_DATA) &&
         source_check_unchanged(source, err) < 0)
         found = -1;
-    source_destroy(source);
+    if (found <= 0 || !member.name)
+        bookmark_close(bookmark);
     return found < 0 ? -1 : 0;
 }
 
