@@ -216,6 +216,24 @@ def test_tasks_share_the_members_of_an_archive(project, workers):
     assert project.read("t")["n"].to_pylist() == [*range(300), *range(300), 0.5]
 
 
+def test_a_mistyped_member_glob_does_not_empty_a_declared_table(project):
+    project.write("a.zip", zip_of({"a.csv": csv_of([1])}))
+    ingest(project, archives="*.zip", files="*.csv", schema={"n": "INT"})
+    assert "`files`" in ingest(project, 115, archives="*.zip", files="*.cvs", schema={"n": "INT"})
+    assert project.read("t").num_rows == 1
+
+
+def test_inputs_that_give_nothing_or_may_be_copies_are_named(project):
+    project.write("raw/a.csv", csv_of([1]))
+    project.write("raw/a.csv.gz", gzip.compress(csv_of([1])))
+    project.write("raw/b.zip", zip_of({"B.CSV": csv_of([2])}))
+    project.write("raw/c.csv", "")
+    project.config({"tables": [{"name": "t", "path": "raw", "files": "*.csv"}]})
+    message = project.run("run").stderr
+    assert "2 inputs are empty, or without a member that `files` picks: raw/b.zip" in message
+    assert "raw/a.csv.gz is read beside" in message
+
+
 def test_an_archive_in_an_archive_is_refused(project):
     project.write("a.zip", zip_of({"b.zip": zip_of({"c.csv": csv_of([1])})}))
     assert "itself an archive" in ingest(project, code=115, path="a.zip")

@@ -104,7 +104,7 @@ static bool surveyed_every_header(const struct conversion *conversion)
 static int check_columns(const struct conversion *conversion, struct error *err)
 {
     const struct conversion_request *request = &conversion->request;
-    if (census_has_text(&conversion->census) || request->table->declared.count)
+    if (census_has_text(&conversion->census))
         return check_partition_columns(conversion, err);
     if (request->inputs.count == 0)
         return 0;

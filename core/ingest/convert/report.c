@@ -83,6 +83,44 @@ static void report_skipped(const struct conversion *conversion)
     }
 }
 
+static bool holds_nothing(const struct conversion *conversion, const struct input_state *input)
+{
+    for (size_t i = input->first_part; i < input->first_part + input->part_count; i++)
+        if (conversion->parts[i].part->rows || conversion->parts[i].part->progress.lines)
+            return false;
+    return !input->remembered.size;
+}
+
+/* A failed export and a mistyped glob look like this, and would otherwise pass unseen. */
+static void report_empty_inputs(const struct conversion *conversion)
+{
+    size_t count = 0, first = 0;
+    for (size_t i = 0; i < conversion->request.inputs.count; i++)
+        if (holds_nothing(conversion, &conversion->inputs[i]) && count++ == 0)
+            first = i;
+    const struct table_config *table = conversion->request.table;
+    if (count)
+        message_print("%s: %zu input%s empty%s: %s%s", table->name, count,
+                      count == 1 ? " is" : "s are",
+                      table->members.count ? ", or without a member that `files` picks" : "",
+                      input_name(conversion, first), count > 1 ? " and others" : "");
+}
+
+static void report_compressed_twins(const struct conversion *conversion)
+{
+    struct input_list inputs = conversion->request.inputs;
+    struct interner stems = {0};
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (interner_add(&stems, file_name_less_compression(inputs.files[i].path)) == i)
+            continue;
+        message_print("%s: %s is read beside another file of that name but for its compression\n"
+                      "  hint: if it is a copy, the table has its rows twice; narrow the path",
+                      conversion->request.table->name, input_name(conversion, i));
+        break;
+    }
+    interner_release(&stems);
+}
+
 /* How many inputs have a column, and the first of them. */
 struct presence {
     size_t count, first;
@@ -182,6 +220,8 @@ static void report_names_like_values(const struct conversion *conversion)
 void conversion_report(struct conversion *conversion)
 {
     report_skipped(conversion);
+    report_empty_inputs(conversion);
+    report_compressed_twins(conversion);
     report_drift(conversion);
     report_doubts(conversion);
     report_names_like_values(conversion);
