@@ -1,5 +1,6 @@
 /* The rows of a delimited file as inputs. A command gets each cell as it was written. A function
  * gets numbers and booleans where ingest would infer them, so the file is read twice. */
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -151,7 +152,12 @@ static int rows_read(struct rows *rows, const char *copy, struct error *err)
             reading_settle(&rows->columns[at].reading, rows->columns[at].seen, &rows->notation,
                            has_decimal_commas);
     }
-    return file_visit(rows, block_store, err);
+    TRY(file_visit(rows, block_store, err));
+    uint64_t titles = reader_progress(rows->reader)->skipped[SKIP_PREAMBLE];
+    if (titles)
+        message_print("--inputs: passed over %" PRIu64 " line%s above the header", titles,
+                      plural(titles));
+    return 0;
 }
 
 int intake_read_rows(struct intake *intake, struct error *err)

@@ -1,6 +1,8 @@
 """What the tests of map, apply and the Python package share."""
 
 import json
+import shutil
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -34,3 +36,24 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def mpi_command(project):
+    """A command that starts as many ranks as its input says, and prints their number."""
+    if not shutil.which("mpicc"):
+        pytest.skip("needs mpicc")
+    project.write(
+        "sum.c",
+        """#include <mpi.h>
+        #include <stdio.h>
+        int main(int argc, char **argv) {
+            int rank, one = 1, sum;
+            MPI_Init(&argc, &argv);
+            MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+            MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+            if (rank == 0) printf("%d\\n", sum);
+            return MPI_Finalize();
+        }""",
+    )
+    subprocess.run(["mpicc", "sum.c", "-o", "sum"], cwd=project.root, check=True)
+    return ("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "{}", "./sum")

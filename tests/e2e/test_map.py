@@ -3,13 +3,11 @@
 import gzip
 import json
 import os
-import shutil
-import subprocess
 
 import pytest
 from cluster import status_of
 from conftest import wait_until
-from tasks import both_engines, is_running, lines, udf, view, words_in
+from tasks import both_engines, is_running, lines, mpi_command, udf, view, words_in
 
 
 def run_map(project, inputs, *args, **options):
@@ -168,23 +166,7 @@ def test_debug_runs_the_first_input_with_our_streams(project):
 
 @both_engines
 def test_a_task_may_use_mpi(project, engine):
-    if not shutil.which("mpicc"):
-        pytest.skip("needs mpicc")
-    project.write(
-        "sum.c",
-        """#include <mpi.h>
-        #include <stdio.h>
-        int main(int argc, char **argv) {
-            int rank, one = 1, sum;
-            MPI_Init(&argc, &argv);
-            MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-            MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-            if (rank == 0) printf("%d\\n", sum);
-            return MPI_Finalize();
-        }""",
-    )
-    subprocess.run(["mpicc", "sum.c", "-o", "sum"], cwd=project.root, check=True)
-    mpirun = ("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "{}", "./sum")
+    mpirun = mpi_command(project)
     assert run_map(project, lines(2, 3), engine, "--", *mpirun).stdout == lines(2, 3)
 
 

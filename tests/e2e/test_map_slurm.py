@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from cluster import status_of
 from conftest import wait_until
-from tasks import lines, udf, view, words_in
+from tasks import lines, mpi_command, udf, view, words_in
 
 pytestmark = pytest.mark.slurm
 
@@ -58,3 +58,9 @@ def test_apply_uses_the_whole_allocation_unless_a_level_is_named(cluster, projec
     status = status_of(project)
     assert status["workers"]["slots"] == 2
     assert cluster.job(status["slurm_job_id"], "NumCPUs") == "2"
+
+
+def test_a_task_may_use_mpi_inside_a_step(cluster, project):
+    mpirun = mpi_command(cluster.enter(project))
+    done = project.run("map", "--inputs=-", *TWO_NODES, "--", *mpirun, input=lines(2, 3))
+    assert done.stdout == lines(2, 3)

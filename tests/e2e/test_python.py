@@ -70,6 +70,28 @@ def test_submit(project):
     assert not list(project.root.glob(".fairway/python-*"))
 
 
+def test_an_interrupted_call_resumes(project):
+    script = """
+        import signal
+        def f(x):
+            with open("calls", "a") as file:
+                file.write(x)
+            if x == "c" and not os.path.exists("gate"):
+                open("gate", "w").close()
+                os.kill(int(os.environ["CALLER"]), signal.SIGINT)
+                time.sleep(100)
+            return x
+
+        os.environ["CALLER"] = str(os.getpid())
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with pytest.raises(KeyboardInterrupt):
+            fairway.submit(f, list("abcd"), max_workers=1)
+        assert fairway.submit(f, list("abcd"), max_workers=1).value.tolist() == list("abcd")
+    """
+    python(project, script)
+    assert (project.root / "calls").read_text() == "abccd"
+
+
 @engines
 def test_a_pool_outlives_its_interpreter(placed, engine):
     started = python(
