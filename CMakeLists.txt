@@ -16,6 +16,9 @@ option(FAIRWAY_FUZZ "Build the fuzzers, and everything with their instrumentatio
 set(FAIRWAY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 9)
+  add_compile_options(-Wno-missing-field-initializers) # it warns of designated ones too
+endif()
 add_compile_definitions(_GNU_SOURCE)
 if(FAIRWAY_WERROR)
   add_compile_options(-Werror)

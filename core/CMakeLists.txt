@@ -12,6 +12,8 @@ pkg_check_modules(CORE_LIBS REQUIRED IMPORTED_TARGET
 find_path(SNAPPY_INCLUDE_DIR snappy-c.h REQUIRED)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
+# glibc has iconv, but where GNU libiconv is installed too, its header hides glibc's.
+find_library(ICONV_LIBRARY iconv HINTS ${CORE_LIBS_LIBRARY_DIRS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(fairway_core STATIC ${sources})
@@ -20,6 +22,9 @@ target_include_directories(fairway_core PUBLIC ${CMAKE_SOURCE_DIR})
 target_include_directories(fairway_core SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${SNAPPY_INCLUDE_DIR})
 target_link_libraries(fairway_core PUBLIC
   PkgConfig::CORE_LIBS ${HDF5_C_LIBRARIES} ${SNAPPY_LIBRARY} Threads::Threads m)
+if(ICONV_LIBRARY)
+  target_link_libraries(fairway_core PUBLIC ${ICONV_LIBRARY})
+endif()
 
 # Users' Python runs these from beside the helper programs, in the build tree too.
 file(GLOB runner CONFIGURE_DEPENDS map/fairway_runner/*.py)

@@ -42,7 +42,9 @@ def test_a_broken_site_config_is_named_and_the_other_checks_go_on(project):
 
 
 def test_a_folder_that_cannot_be_written(project):
-    project.config({"storage": {"temp": "/proc/sys/fw"}, "tables": [{"name": "t", "path": "t.csv"}]})
+    project.config(
+        {"storage": {"temp": "/proc/sys/fw"}, "tables": [{"name": "t", "path": "t.csv"}]}
+    )
     assert "cannot write to /proc/sys/fw" in failures(doctor(project, code=1))["folders"]
 
 

@@ -22,7 +22,9 @@ class User:
 
     def __init__(self, home):
         self.home = home
-        self.ids = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        self.ids = (
+            {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        )
 
     def own(self, path):
         if self.ids:
@@ -124,7 +126,9 @@ def test_a_fresh_clone_without_the_optional_parts(user):
     user.shell(load + MAIN_JOB)
     assert user.ingested_rows() == 10
     assert "/moved/share/man/man1/fairway-run.1" in user.shell(load + "man -w fairway-run")
-    assert "lacks the MPI engine" in user.shell(load + "cd clinic; fairway run --with-spark", code=1)
+    assert "lacks the MPI engine" in user.shell(
+        load + "cd clinic; fairway run --with-spark", code=1
+    )
     assert "install Open MPI" in user.shell(load + "fairway doctor")
 
 
