@@ -17,7 +17,7 @@ CLUSTER_BYTES = 10e12
 CLUSTER = ("--nodes=5", "--cpus=30")
 TINY_FILES = 200_000
 FILE_SYSTEMS = {
-    "no limit on bandwidth": {"filesystem_mb_per_s": 10**9, "node_mb_per_s": 10**9},
+    "no limit on bandwidth": {"filesystem_mb_per_s": 10**6, "node_mb_per_s": 10**6},
     "plan's default assumptions": {},
 }
 CALLS = {

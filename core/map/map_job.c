@@ -161,6 +161,7 @@ static int calls_run(struct job *job, struct error *err)
     phase.describe = call_describe;
     phase.commit = call_commit;
     phase.has_failed = call_receipt_has_failed;
+    phase.explain = call_receipt_explain;
     phase.is_last = phase.restarts_counts = true;
     TRY(work_set_count(job->work, job->count, err));
     TRY(pool_run(job->pool, &phase, err));

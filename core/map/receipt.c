@@ -65,12 +65,27 @@ bool call_receipt_has_failed(struct bytes bytes)
     return wire_get(&in);
 }
 
+static void name_put(const struct call_receipt *receipt, struct buffer *out)
+{
+    buffer_format(out, "task %zu", receipt->task + 1);
+    if (receipt->label.size)
+        buffer_format(out, " (%s)", quoted_text(receipt->label).text);
+}
+
 void call_receipt_describe(const struct call_receipt *failure, struct buffer *out)
 {
-    buffer_format(out, "task %zu", failure->task + 1);
-    if (failure->label.size)
-        buffer_format(out, " (%s)", quoted_text(failure->label).text);
+    name_put(failure, out);
     buffer_format(out, ": %.*s", BYTES_ARG(failure->last.error));
+}
+
+void call_receipt_explain(struct bytes bytes, struct buffer *name, struct buffer *failure)
+{
+    struct call_receipt receipt;
+    struct error damaged;
+    if (call_receipt_get(&receipt, bytes, &damaged) < 0)
+        return;
+    name_put(&receipt, name);
+    buffer_append(failure, receipt.last.error.data, receipt.last.error.size);
 }
 
 int call_receipt_blame(const struct call_receipt *first_failure, size_t failed, size_t total,

@@ -34,6 +34,8 @@ bool call_receipt_has_failed(struct bytes bytes);
 
 /* Appends `task 3 ("a.zip"): exited with code 9`. */
 void call_receipt_describe(const struct call_receipt *failure, struct buffer *out);
+/* For struct phase. */
+void call_receipt_explain(struct bytes bytes, struct buffer *name, struct buffer *failure);
 /* Sets the error of a run in which `failed` of `total` tasks failed, and returns -1. */
 int call_receipt_blame(const struct call_receipt *first_failure, size_t failed, size_t total,
                        struct error *err);

@@ -181,6 +181,11 @@ ssize_t source_read(struct source *source, void *data, size_t size, struct error
     return source->plain->read(source->plain, data, size, err);
 }
 
+uint64_t source_position(const struct source *source)
+{
+    return source->bytes.offset;
+}
+
 void source_seek(struct source *source, uint64_t offset)
 {
     if (source->member.splittable)

@@ -27,6 +27,8 @@ const struct member *source_member(const struct source *source);
 ssize_t source_read(struct source *source, void *data, size_t size, struct error *err) MUST_CHECK;
 /* Moves within a splittable member, and does nothing in any other. */
 void source_seek(struct source *source, uint64_t offset);
+/* How far into the file on disk the reading has come. */
+uint64_t source_position(const struct source *source);
 /* Whether passing over a member costs as much as reading it, as in a compressed tar. */
 bool source_is_solid(const struct source *source);
 /* Fails if the file changed after it was listed. Call it when done reading. */

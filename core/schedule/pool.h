@@ -38,6 +38,9 @@ struct phase {
     /* Optional, for tasks whose failure is a result like any other. Such a result is committed,
      * but the status counts it as failed, and a later run does not reuse it. */
     bool (*has_failed)(struct bytes result);
+    /* Optional, for reports, where a result says more than `name` could. Appends the task's name,
+     * and why it failed if it did. */
+    void (*explain)(struct bytes result, struct buffer *name, struct buffer *failure);
 
     /* Workers keep their states open, for a next phase of the same kind and context. */
     bool is_continued;

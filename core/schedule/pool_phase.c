@@ -176,20 +176,38 @@ static bool joins_slowest(struct phase_run *run, double seconds)
     return true;
 }
 
+static void trace_add_explained(struct phase_run *run, const struct report *report,
+                                struct trace_row row)
+{
+    struct buffer name = {0}, why = {0};
+    if (report->outcome != TASK_DONE) {
+        struct error failure;
+        struct wire in = wire_open(report->data);
+        wire_get_error(&in, &failure);
+        buffer_format(&why, "%s", failure.message);
+    } else if (run->phase->explain) {
+        run->phase->explain(report->data, &name, &why);
+    }
+    row.name = name.size ? buffer_string(&name) : task_name(run, row.index);
+    row.failure = why.size ? buffer_string(&why) : NULL;
+    trace_add_row(&run->pool->trace, &row);
+    buffer_release(&name);
+    buffer_release(&why);
+}
+
 static void report_trace(struct phase_run *run, const struct report *report, enum verdict verdict)
 {
     struct trace_row row = {report->task.index, report->worker, report->outcome,
                             .usage = report->usage};
-    if (row.outcome == TASK_FAILED || row.outcome == TASK_FALTERED)
-        row.error = report->data;
-    else if (row.outcome == TASK_DONE && verdict != VERDICT_COMMIT)
+    if (row.outcome == TASK_DONE && verdict != VERDICT_COMMIT)
         row.outcome = TASK_SUPERSEDED;
-    else if (row.outcome == TASK_DONE && phase_result_has_failed(run->phase, report->data))
+    if (row.outcome == TASK_DONE && phase_result_has_failed(run->phase, report->data))
         row.outcome = TASK_FAILED;
-    if (row.outcome == TASK_DONE ? joins_slowest(run, row.usage.seconds)
-                                 : row.outcome == TASK_FAILED || row.outcome == TASK_FALTERED)
-        row.name = task_name(run, row.index);
-    trace_add_row(&run->pool->trace, &row);
+    if (row.outcome == TASK_FAILED || row.outcome == TASK_FALTERED ||
+        (row.outcome == TASK_DONE && joins_slowest(run, row.usage.seconds)))
+        trace_add_explained(run, report, row);
+    else
+        trace_add_row(&run->pool->trace, &row);
 }
 
 static void report_handle(struct phase_run *run, const struct report *report)
@@ -213,8 +231,12 @@ static void report_handle(struct phase_run *run, const struct report *report)
 static void task_lost(void *arg, size_t worker, size_t index)
 {
     struct phase_run *run = arg;
-    struct trace_row row = {
-        index, worker, TASK_LOST, {.start = clock_unix()}, .name = task_name(run, index)};
+    struct trace_row row = {index,
+                            worker,
+                            TASK_LOST,
+                            {.start = clock_unix()},
+                            .name = task_name(run, index),
+                            .failure = "its worker was lost"};
     trace_add_row(&run->pool->trace, &row);
 }
 

@@ -55,7 +55,7 @@ void trace_add_row(struct trace *trace, const struct trace_row *row)
     time_put(out, row->usage.cpu_seconds);
     wire_put(out, row->usage.peak_memory / 1024);
     wire_put_string(out, row->name);
-    wire_put_bytes(out, row->error);
+    wire_put_string(out, row->failure);
     if (out->size > PENDING_LIMIT)
         trace_flush(trace);
 }
@@ -102,7 +102,7 @@ static void row_read(const struct reading *reading, enum task_outcome outcome, s
     row.usage.cpu_seconds = time_get(in);
     row.usage.peak_memory = wire_get(in) * 1024;
     row.name = wire_get_string(in);
-    row.error = wire_get_bytes(in);
+    row.failure = wire_get_string(in);
     if (reading->visitor->row && !in->broken)
         reading->visitor->row(reading->visitor->arg, &row);
 }

@@ -15,8 +15,8 @@ struct trace_row {
     size_t index, worker;
     enum task_outcome outcome;
     struct task_usage usage;
-    const char *name;   /* only for one that failed, or was among the slowest of its phase so far */
-    struct bytes error; /* from wire_put_error; empty unless the worker reported a failure */
+    const char *name; /* only for one that failed, or was among the slowest of its phase so far */
+    const char *failure; /* why it failed, or NULL */
 };
 
 /* A phase names at least this many of its slowest tasks. */

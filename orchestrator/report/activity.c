@@ -1,7 +1,5 @@
 #include "orchestrator/report/activity.h"
 
-#include "core/base/wire.h"
-
 enum { BARS_WANTED = 6000, MOST_BARS_ACROSS = 1000 };
 
 struct reading {
@@ -87,15 +85,9 @@ static void bar_add(struct lane *lane, struct bar task, double resolution)
 
 static struct noted_task task_note(const struct reading *reading, const struct trace_row *row)
 {
-    struct noted_task task = {reading->phase, row->worker, row->usage.seconds,
-                              string_copy(row->name), .outcome = row->outcome};
-    if (row->error.size) {
-        struct error failure;
-        struct wire in = wire_open(row->error);
-        wire_get_error(&in, &failure);
-        task.error = string_copy(failure.message);
-    }
-    return task;
+    return (struct noted_task){reading->phase, row->worker, row->usage.seconds,
+                               string_copy(row->name),
+                               row->failure ? string_copy(row->failure) : NULL};
 }
 
 static void slowest_offer(struct reading *reading, const struct trace_row *row)
@@ -170,7 +162,7 @@ void activity_release(struct activity *activity)
         free(activity->slowest[i].name);
     for (size_t i = 0; i < activity->failed_count; i++) {
         free(activity->failed[i].name);
-        free(activity->failed[i].error);
+        free(activity->failed[i].failure);
     }
     free(activity->lanes);
     free(activity->phases);

@@ -31,8 +31,7 @@ struct noted_task {
     size_t worker;
     double seconds;
     char *name;
-    char *error; /* may be NULL */
-    enum task_outcome outcome;
+    char *failure; /* why it failed, or NULL */
 };
 
 /* Times are in seconds since the run started. */

@@ -58,12 +58,11 @@ static json_t *tasks_json(const struct noted_task *tasks, size_t count)
 {
     json_t *list = json_array();
     for (const struct noted_task *task = tasks; task < tasks + count; task++)
-        json_array_append_new(
-            list,
-            json_pack("{si sI sf so so*}", "phase", (int)task->phase, "worker",
-                      (json_int_t)task->worker, "seconds", task->seconds, "name",
-                      event_text(task->name), "error",
-                      task->outcome == TASK_DONE ? NULL : event_text(review_failure_text(task))));
+        json_array_append_new(list,
+                              json_pack("{si sI sf so so*}", "phase", (int)task->phase, "worker",
+                                        (json_int_t)task->worker, "seconds", task->seconds, "name",
+                                        event_text(task->name), "error",
+                                        task->failure ? event_text(task->failure) : NULL));
     return list;
 }
 

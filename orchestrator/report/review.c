@@ -125,10 +125,3 @@ void review_release(struct review *review)
     activity_release(&review->activity);
     json_decref(review->tables);
 }
-
-const char *review_failure_text(const struct noted_task *task)
-{
-    if (task->outcome == TASK_LOST)
-        return "its worker was lost";
-    return task->error ? task->error : "see `fairway results`";
-}

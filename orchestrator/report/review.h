@@ -30,9 +30,6 @@ static inline double review_share(const struct review *review, double seconds)
     return seconds / review->activity.seconds / (double)review->cpus;
 }
 
-/* Why the task is among the failed ones. */
-const char *review_failure_text(const struct noted_task *task);
-
 /* Each appends to `out`. */
 void review_put_text(const struct review *review, struct buffer *out);
 void review_put_page(const struct review *review, struct buffer *out);

@@ -66,9 +66,9 @@ static void tasks_put(const struct activity *activity, const char *title,
         put_safely(out, activity->labels.items[tasks[i].phase].data);
         buffer_format(out, ": ");
         put_safely(out, tasks[i].name);
-        if (tasks[i].outcome != TASK_DONE) {
+        if (tasks[i].failure) {
             buffer_format(out, ": ");
-            put_safely(out, review_failure_text(&tasks[i]));
+            put_safely(out, tasks[i].failure);
         }
         buffer_append_byte(out, '\n');
     }

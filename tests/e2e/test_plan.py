@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from cluster import digests_of_one_worker, status_of, write_visits
 
-FAST = {"filesystem_mb_per_s": 10**9, "node_mb_per_s": 10**9}
+FAST = {"filesystem_mb_per_s": 10**6, "node_mb_per_s": 10**6}
 
 
 def plan(project, *options, **run_options):

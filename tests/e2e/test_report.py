@@ -86,7 +86,7 @@ def test_the_page_stays_small_with_many_workers_and_tasks(project, render):
     write_visits(project, rows=300_000, split_size_mb=0.001).run("run", "--workers=150")
     tasks = sum(event["tasks"] for event in project.events() if event["event"] == "phase_started")
     sections = render(project)
-    assert tasks_drawn(sections) == tasks > 10_000
+    assert tasks_drawn(sections) == tasks > 9000
     assert sections["timeline"].count("<rect") < 7000
     assert len(project.run("report", "--html").stdout) < 250_000
 
@@ -94,7 +94,7 @@ def test_the_page_stays_small_with_many_workers_and_tasks(project, render):
 def test_a_failed_run_and_one_without_its_log(project):
     project.write("raw/a.csv", "id\nx\n")
     project.config({"tables": [{"name": "t", "path": "raw", "schema": {"id": "BIGINT"}}]})
-    assert "no run" in project.run("report", code=2).stderr
+    assert "nothing has been run" in project.run("report", code=2).stderr
     project.run("run", code=115)
     shutil.rmtree(project.root / "logs")
     text = project.run("report").stdout

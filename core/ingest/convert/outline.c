@@ -7,39 +7,68 @@ enum {
     PICKS = 8,
     MOST_UNCOUNTED_MEMBERS = 64,
     LEAST_HEAD_BYTES = 1 << 20,
-    /* A compressed tar does not say how much it holds. */
-    SOLID_EXPANSION = 4,
+    PROBED_INPUTS = 4,
+    PROBE_BYTES = 4 << 20,
 };
 
-static double surveyed_text(const struct survey *survey, const struct input_file *file)
+/* Bytes of text for each byte on disk. */
+struct expansion {
+    double compressed; /* of files that are compressed whole, which do not say how much they hold */
+    double other;
+};
+
+static bool is_compressed(const struct input_file *file)
 {
-    return (double)(survey->member_count ? survey->size
-                                         : MAX(survey->size, SOLID_EXPANSION * file->size));
+    return file_kind_of(file->path).compression != COMPRESSION_NONE;
 }
 
-/* Bytes of text for each byte on disk. */
-static double expansion_of(const struct conversion *conversion)
+/* Unpacks the start of a file, and adds to both counts. A fault is for the conversion to report. */
+static void probe(const struct table_config *table, const struct input_file *file, double *text,
+                  double *stored)
 {
-    double text = 1, stored = 1;
-    for (size_t i = 0; i < conversion->request.inputs.count; i++) {
-        const struct input_file *file = &conversion->request.inputs.files[i];
-        if (conversion->surveys[i].done) {
-            text += surveyed_text(&conversion->surveys[i], file);
-            stored += (double)file->size;
+    struct error ignored;
+    struct source *source = source_open(table, file, &ignored);
+    if (!source)
+        return;
+    char *room = memory_resize(NULL, PROBE_BYTES, 1);
+    size_t size = 0;
+    for (struct member member; size < PROBE_BYTES && source_next(source, &member, &ignored) > 0;)
+        for (ssize_t got; size < PROBE_BYTES &&
+                          (got = source_read(source, room, PROBE_BYTES - size, &ignored)) > 0;)
+            size += (size_t)got;
+    *text += (double)size;
+    *stored += (double)source_position(source);
+    free(room);
+    source_destroy(source);
+}
+
+static struct expansion expansion_of(const struct conversion *conversion)
+{
+    struct input_list inputs = conversion->request.inputs;
+    double probed_text = 1, probed = 1, surveyed_text = 1, surveyed = 1;
+    for (size_t i = 0, next_probe = 0; i < inputs.count; i++) {
+        if (!is_compressed(&inputs.files[i]) && conversion->surveys[i].done) {
+            surveyed_text += (double)conversion->surveys[i].size;
+            surveyed += (double)inputs.files[i].size;
+        } else if (is_compressed(&inputs.files[i]) && i >= next_probe) {
+            probe(conversion->request.table, &inputs.files[i], &probed_text, &probed);
+            next_probe = i + inputs.count / PROBED_INPUTS;
         }
     }
-    return text / stored;
+    return (struct expansion){probed_text / probed, surveyed_text / surveyed};
 }
 
 static double portion_text(const struct conversion *conversion, const struct portion *portion,
-                           double expansion)
+                           struct expansion expansion)
 {
     const struct survey *survey = &conversion->surveys[portion->input];
     const struct input_file *file = &conversion->request.inputs.files[portion->input];
+    if (is_compressed(file))
+        return (double)file->size * expansion.compressed;
     if (!survey->done)
-        return (double)file->size * expansion;
+        return (double)file->size * expansion.other;
     if (portion->member_count == ALL_MEMBERS)
-        return surveyed_text(survey, file);
+        return (double)survey->size;
     if (survey->member_count == 1)
         return (double)(MIN(portion->span.end, survey->size) - portion->span.begin);
     double text = 0;
@@ -48,7 +77,7 @@ static double portion_text(const struct conversion *conversion, const struct por
     return text;
 }
 
-static void outline_splits(const struct conversion *conversion, double expansion,
+static void outline_splits(const struct conversion *conversion, struct expansion expansion,
                            struct arena *arena, struct outline *outline)
 {
     outline->split_count = conversion->split_count;
@@ -64,7 +93,7 @@ static void outline_splits(const struct conversion *conversion, double expansion
 
 /* Keeps about `bytes` of a split of whole members. */
 static struct split split_head(const struct conversion *conversion, struct split split,
-                               double bytes, double expansion)
+                               double bytes, struct expansion expansion)
 {
     size_t kept = 0;
     for (; kept < split.portion_count && bytes > 0; kept++) {
@@ -109,7 +138,7 @@ static size_t pick_at(const struct conversion *conversion, size_t pick)
     return at;
 }
 
-static void keep_sample(struct conversion *conversion, double expansion)
+static void keep_sample(struct conversion *conversion, struct expansion expansion)
 {
     if (!conversion->split_count)
         return;
@@ -182,7 +211,7 @@ int conversion_read_sample(struct conversion *conversion, struct arena *arena,
     TRY(conversion_plan(conversion, all, count, 0, err));
 
     *outline = (struct outline){0};
-    double expansion = expansion_of(conversion);
+    struct expansion expansion = expansion_of(conversion);
     outline_splits(conversion, expansion, arena, outline);
     keep_sample(conversion, expansion);
     TRY(conversion_read(conversion, all, 0, NULL, err));
