@@ -7,7 +7,13 @@
 #include "core/map/map_job.h"
 
 static const struct job_kind *const kinds[] = {
-    &ingest_job_kind, &schema_job_kind, &summary_job_kind, &map_job_kind, &apply_job_kind, &probe_job_kind, NULL,
+    &ingest_job_kind,
+    &schema_job_kind,
+    &summary_job_kind,
+    &map_job_kind,
+    &apply_job_kind,
+    &probe_job_kind,
+    NULL,
 };
 
 const struct job_kind *job_kind_find(const char *name, struct error *err)
