@@ -13,6 +13,11 @@ static struct syntax syntax_with(struct dialect_request request, char delimiter)
     return (struct syntax){delimiter, request.options->quote, request.options->trim};
 }
 
+static size_t count_titles(struct dialect_request request, const struct sample *sample)
+{
+    return request.options->header && request.options->skip < 0 ? sample_count_titles(sample) : 0;
+}
+
 /* How well a delimiter explains the sample; 0 where it seems to be only text in some values. */
 static size_t delimiter_score(struct dialect_request request, const struct sample *sample)
 {
@@ -22,13 +27,16 @@ static size_t delimiter_score(struct dialect_request request, const struct sampl
     bool steady = sample->agreeing * 10 >= (sample->count - sample->first) * 9;
     if (top == 1 && !(steady && (sample->agreeing > 1 || sample_count_titles(sample) > 0)))
         return 0;
+    size_t titles = count_titles(request, sample);
+    size_t names = sample->records[titles].fields;
     bool fits_names = request.columns
                           ? sample->width == request.columns
-                          : top > 1 && top + 1 >= sample->width && top <= sample->width + 1;
+                          : names > 1 && names + 1 >= sample->width && names <= sample->width + 1;
     char delimiter = sample->scan->syntax.delimiter;
     /* A tab is seldom part of a value, and a decimal mark often is. */
     size_t leaning = delimiter == '\t' ? 2 : delimiter != request.options->decimal;
-    return 6 * sample->agreeing + (fits_names ? 9 : 0) + leaning;
+    /* A title is explained too, though less well than if it had the right number of fields. */
+    return 6 * sample->agreeing + 3 * MIN(titles, sample->first) + (fits_names ? 9 : 0) + leaning;
 }
 
 /* Sets *rival to a delimiter that fits as well as the one returned, or to 0. */
@@ -116,7 +124,7 @@ static void lay_out(struct dialect *dialect, struct dialect_request request,
         count_columns(dialect, sample, columns, columns);
         return;
     }
-    size_t titles = options->skip < 0 ? sample_count_titles(sample) : 0;
+    size_t titles = count_titles(request, sample);
     struct record header = sample->records[titles];
     dialect->two_headers = options->skip < 0 && sample_has_second_header(sample, titles);
     dialect->header = header;

@@ -62,6 +62,14 @@ def test_semicolons_with_decimal_commas(project):
     assert project.read("t").to_pydict() == {"a": [1.5, 3.5], "b": [2.25, 4.75]}
 
 
+@pytest.mark.parametrize("delimiter", ";\t|")
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_comma_in_the_title_does_not_choose_the_delimiter(project, delimiter, gap):
+    table = "id;town;fee\n1;Bonn;1,5\n2;Ulm;2,25\n".replace(";", delimiter)
+    ingest(project, "Visits by town, 2024\n" + gap + table)
+    assert project.read("t").select(["id", "fee"]).to_pydict() == {"id": [1, 2], "fee": [1.5, 2.25]}
+
+
 def test_without_a_header_the_schema_names_the_columns(project):
     schema = {"id": "BIGINT", "name": "STRING"}
     ingest(project, "1,Zoë\n2,y\n", schema=schema, read_options={"header": False})
