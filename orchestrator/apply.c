@@ -121,7 +121,8 @@ static int table_plan(json_t *plan, struct start *start, struct error *err)
     if (!table)
         return -1;
     struct store store;
-    int result = store_inspect(&store, table, err);
+    struct table_config curated = table_config_curated(table);
+    int result = store_inspect(&store, &curated, err);
     if (result == 0)
         result = store_plan(plan, &store, err);
     store_close(&store);

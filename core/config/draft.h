@@ -55,6 +55,13 @@ void read_fixed_spec(const struct entry *entry);
 extern const struct key read_option_keys[];
 void read_read_options(const struct entry *entry);
 
+/* script_keys.c: the user's own code. */
+extern const struct key preprocess_keys[], transformation_keys[];
+extern const struct choice transformation_scopes[];
+void read_transformation(const struct entry *entry);
+void draft_settle_transformation(struct loader *loader, const struct node *map,
+                                 struct draft *draft);
+
 /* table_keys.c */
 struct table_config table_read(struct loader *loader, const struct node *map,
                                const struct draft *inherited);

@@ -55,15 +55,6 @@ static void read_on_fail(const struct entry *entry)
 
 static const struct key enforcement_keys[] = {{"on_fail", .read = read_on_fail}, {0}};
 
-/* Archives are known by their contents, so asking to unzip them changes nothing. */
-static void read_action(const struct entry *entry)
-{
-    if (strcmp(entry->value->text, "unzip") != 0)
-        node_expected(entry->loader, entry->value, "unzip");
-}
-
-static const struct key preprocess_keys[] = {{"action", .read = read_action}, {0}};
-
 static void read_rename(const struct entry *entry)
 {
     const struct string_map *rename = entry->field;
@@ -90,6 +81,8 @@ static const struct key table_keys[] = {
     {"rename", read_rename, TABLE(rename)},
     {"schema", read_schema, TABLE(declared)},
     {"type_enforcement", read_section, .keys = enforcement_keys},
+    {"transformation", read_transformation, TABLE(transformation), .keys = transformation_keys},
+    {"per", read_choice, TABLE(transformation.per), .choices = transformation_scopes},
     {"write_mode", read_choice, TABLE(append), .choices = write_modes},
     {"output_layer", read_choice, TABLE(curated_only), .choices = layers},
     {.keys = inherited_keys},
@@ -203,6 +196,7 @@ struct table_config table_read(struct loader *loader, const struct node *map,
     settle_inputs(loader, map, &draft);
     draft_settle_folders(loader, &draft);
     draft_settle_output(loader, &draft);
+    draft_settle_transformation(loader, map, &draft);
     check_columns(loader, map, &draft.table);
     return draft.table;
 }

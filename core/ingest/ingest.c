@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/ingest/assemble/assemble.h"
 #include "core/ingest/check/verdict.h"
+#include "core/ingest/convert/preprocess.h"
 #include "core/ingest/inventory.h"
 #include "core/ingest/judge.h"
 #include "core/ingest/preview.h"
@@ -12,6 +13,8 @@
 #include "core/ingest/store/fingerprint.h"
 #include "core/ingest/store/staging_area.h"
 #include "core/ingest/store/workspace.h"
+#include "core/ingest/transform/script_task.h"
+#include "core/ingest/transform/transform.h"
 #include "core/ingest/update.h"
 
 struct table_job {
@@ -105,7 +108,8 @@ static int table_job_run(struct table_job *job, const struct table_config *table
     struct store *store = &job->store;
     const char *run = path_name(pool_run_dir(job->pool));
     TRY(job->flags.dry_run ? store_inspect(store, table, err) : store_open(store, table, run, err));
-    TRY(inventory_take(job->pool, table, &job->arena, &job->listed, err));
+    if (!table->is_result)
+        TRY(inventory_take(job->pool, table, &job->arena, &job->listed, err));
     if (job->flags.dry_run)
         return attempt(job, err);
 
@@ -125,15 +129,34 @@ static int table_job_run(struct table_job *job, const struct table_config *table
     return 0;
 }
 
-int ingest_table(struct pool *pool, const struct table_config *table, struct ingest_flags flags,
-                 bool is_last, struct error *err)
+static int run_job(struct table_job job, const struct table_config *table, struct error *err)
 {
-    struct table_job job = {
-        .pool = pool, .flags = flags, .is_last = is_last, .started = clock_now()};
+    job.started = clock_now();
     int result = table_job_run(&job, table, err);
     store_close(&job.store);
     arena_release(&job.arena);
     return result;
+}
+
+int ingest_table(struct pool *pool, const struct table_config *table, struct ingest_flags flags,
+                 bool is_last, struct error *err)
+{
+    bool has_script = table->transformation.script;
+    if (has_script)
+        TRY(sql_check_available("a transformation", err));
+    else if (!flags.dry_run)
+        TRY(transform_retire(pool, table, err));
+    struct table_job job = {.pool = pool, .flags = flags, .is_last = is_last && !has_script};
+    TRY(run_job(job, table, err));
+    return has_script && !flags.dry_run ? transform_table(pool, table, is_last, err) : 0;
+}
+
+int ingest_result(struct pool *pool, const struct table_config *table, struct input_list inputs,
+                  bool is_last, struct error *err)
+{
+    struct table_job job = {
+        .pool = pool, .flags.prune = true, .is_last = is_last, .listed = inputs};
+    return run_job(job, table, err);
 }
 
 void ingest_spec_put(struct buffer *spec, const struct table_config *tables, size_t table_count,
@@ -167,9 +190,13 @@ static int drive(struct pool *pool, struct bytes spec, struct error *err)
 }
 
 static const struct task_kind *const task_kinds[] = {
-    &inventory_task_kind,  &survey_task_kind,    &convert_task_kind,     &unique_task_kind,
-    &keep_keys_task_kind,  &merge_task_kind,     &recut_task_kind,       &parquet_file_task_kind,
-    &hdf5_draft_task_kind, &hdf5_file_task_kind, &fingerprint_task_kind, NULL,
+    &inventory_task_kind,   &survey_task_kind,
+    &convert_task_kind,     &unique_task_kind,
+    &keep_keys_task_kind,   &merge_task_kind,
+    &recut_task_kind,       &parquet_file_task_kind,
+    &hdf5_draft_task_kind,  &hdf5_file_task_kind,
+    &fingerprint_task_kind, &preprocess_task_kind,
+    &script_task_kind,      NULL,
 };
 
 const struct job_kind ingest_job_kind = {"ingest", drive, task_kinds};

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/ingest/convert/conversion.h"
+#include "core/ingest/convert/preprocess.h"
 
 void schema_spec_put(struct buffer *spec, const struct table_config *tables, size_t table_count)
 {
@@ -65,4 +66,5 @@ static int drive(struct pool *pool, struct bytes spec, struct error *err)
 
 const struct job_kind schema_job_kind = {
     "schema", drive,
-    (const struct task_kind *const[]){&survey_task_kind, &convert_task_kind, NULL}};
+    (const struct task_kind *const[]){&preprocess_task_kind, &survey_task_kind, &convert_task_kind,
+                                      NULL}};

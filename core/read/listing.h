@@ -12,6 +12,8 @@ struct input_file {
     int64_t changed_ns; /* ctime, which shows a rewrite that kept the size and restored the mtime */
     uint64_t inode;     /* this and the next serve only input_list_compact */
     bool is_link;
+    /* NULL; or a plain file to read in its place, which the size and modified_ns are then of. */
+    const char *content;
 };
 
 static inline int64_t time_ns(struct timespec time)

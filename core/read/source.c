@@ -55,8 +55,8 @@ struct source *source_open(const struct table_config *table, const struct input_
     struct source *source = memory_new(1, sizeof *source);
     source->table = table;
     source->listed = file;
-    source->kind = file_kind_of(file->path);
-    if (file_open(&source->file, file->path, O_RDONLY, err) < 0 ||
+    source->kind = file_kind_of(file->content ? "" : file->path);
+    if (file_open(&source->file, file->content ? file->content : file->path, O_RDONLY, err) < 0 ||
         source_check_unchanged(source, err) < 0 || open_layers(source, err) < 0) {
         source_destroy(source);
         return NULL;
@@ -174,6 +174,11 @@ int source_next(struct source *source, struct member *member, struct error *err)
 const struct member *source_member(const struct source *source)
 {
     return &source->member;
+}
+
+const struct file *source_file(const struct source *source)
+{
+    return &source->file;
 }
 
 ssize_t source_read(struct source *source, void *data, size_t size, struct error *err)

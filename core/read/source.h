@@ -6,6 +6,7 @@
 #include "core/read/listing.h"
 
 struct source;
+struct file;
 
 struct member {
     const char *name;         /* inside the archive, else NULL; valid until the next source_next */
@@ -22,6 +23,8 @@ void source_destroy(struct source *source);
 /* Moves to the next member, reading no more than it must. Returns 1, or 0 at the end. */
 int source_next(struct source *source, struct member *member, struct error *err) MUST_CHECK;
 const struct member *source_member(const struct source *source);
+/* The file itself, as it lies on disk. */
+const struct file *source_file(const struct source *source);
 /* Reads on in the current member: at least one byte, or 0 at its end. Corrupt or truncated input
  * is ERROR_DATA, with no place in the message. */
 ssize_t source_read(struct source *source, void *data, size_t size, struct error *err) MUST_CHECK;

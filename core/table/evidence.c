@@ -146,6 +146,21 @@ evidence evidence_of_text(void)
     return TEXT;
 }
 
+evidence evidence_of_string(void)
+{
+    return NOT_BOOLEAN | NOT_NUMBER;
+}
+
+bool evidence_has_value(evidence seen)
+{
+    return has(seen, HAS_VALUE);
+}
+
+bool evidence_has_huge_integer(evidence seen)
+{
+    return has(seen, HAS_HUGE_INTEGER);
+}
+
 bool evidence_is_text(evidence seen)
 {
     return has(seen, TEXT);

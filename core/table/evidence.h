@@ -36,6 +36,11 @@ evidence evidence_merge(evidence a, evidence b);
 
 /* The evidence of a value that is plain text. No further value can change the outcome then. */
 evidence evidence_of_text(void);
+/* The evidence of a value that its format marks as a string: it may still be a date or a time. */
+evidence evidence_of_string(void);
+bool evidence_has_value(evidence seen);
+/* One above 2^53, which a DOUBLE may not hold. */
+bool evidence_has_huge_integer(evidence seen);
 bool evidence_is_text(evidence seen);
 bool evidence_allows_dates(evidence seen);
 /* Whether the column can only be read with a decimal comma. */

@@ -46,7 +46,7 @@ static bool is_undeclared(const struct binding *binding, uint32_t target)
 
 static uint32_t bind(struct binding *binding, const char *name, bool from_name)
 {
-    uint32_t at = census_add(&binding->found, (struct census_column){name, 0, from_name});
+    uint32_t at = census_add(&binding->found, (struct census_column){name, .from_name = from_name});
     uint32_t target = census_find(&binding->shape->columns, name);
     binding->bound[at] = (struct bound_column){.target = target, .is_constant = from_name};
     if (target == INTERNER_ABSENT)
@@ -93,6 +93,7 @@ static int rebind(struct binding *binding, const char *const *names,
     binding->has_new_columns = false;
     memset(binding->fed, 0, binding->shape->schema.count * sizeof *binding->fed);
     census_release(&binding->found);
+    binding->count = 0;
     TRY(bind_text(binding, names, err));
     for (size_t i = 0; i < constant_count; i++)
         binding->constant_positions[i] = bind(binding, constants[i].name, true);
@@ -125,13 +126,13 @@ static int set_constants(struct binding *binding, const struct constant *constan
     return 0;
 }
 
-int binding_start(struct binding *binding, const struct reader *reader, const char *path,
+int binding_start(struct binding *binding, const struct input_reader *reader, const char *path,
                   const char *member, struct error *err)
 {
     const struct constant *constants = NULL;
     size_t constant_count = 0;
     TRY(constants_find(binding->constants, path, member, &constants, &constant_count, err));
-    const char *const *names = reader_names(reader, &binding->text_count);
+    const char *const *names = input_reader_names(reader, &binding->text_count);
 
     /* Thousands of small files mostly have the same names, so they are matched once. */
     binding->names.size = 0;
@@ -145,9 +146,30 @@ int binding_start(struct binding *binding, const struct reader *reader, const ch
         TRY(rebind(binding, names, constants, constant_count, err));
         buffer_append(&binding->last_names, binding->names.data, binding->names.size);
     }
-    for (size_t i = 0; i < binding->count; i++)
+    const struct type *types = input_reader_types(reader);
+    for (size_t i = 0; i < binding->count; i++) {
+        bool is_typed = types && !binding->bound[i].is_constant;
         binding->found.columns[i].seen = binding->bound[i].forms = 0;
+        binding->found.columns[i].typing = is_typed ? typing_of(types[i]) : (struct typing){0};
+    }
     return set_constants(binding, constants, constant_count, err);
+}
+
+int binding_follow(struct binding *binding, const struct input_reader *reader, const char *path,
+                   const char *member, struct error *err)
+{
+    size_t known = binding->text_count, count = 0;
+    input_reader_names(reader, &count);
+    if (count == known)
+        return 0;
+    evidence *seen = memory_new(known, sizeof *seen);
+    for (size_t i = 0; i < known; i++)
+        seen[i] = binding->found.columns[i].seen;
+    int result = binding_start(binding, reader, path, member, err);
+    for (size_t i = 0; result == 0 && i < known; i++)
+        binding->found.columns[i].seen = seen[i];
+    free(seen);
+    return result;
 }
 
 const struct reading *binding_reading(const struct binding *binding, size_t column)
@@ -155,6 +177,13 @@ const struct reading *binding_reading(const struct binding *binding, size_t colu
     static const struct reading inferred = {0};
     uint32_t target = binding->bound[column].target;
     return target == INTERNER_ABSENT ? &inferred : &binding->shape->readings[target];
+}
+
+void binding_note_strings(struct binding *binding, size_t column)
+{
+    evidence *seen = &binding->found.columns[column].seen;
+    if (!binding_reading(binding, column)->declared)
+        *seen = evidence_merge(*seen, evidence_of_string());
 }
 
 void binding_put_evidence(const struct binding *binding, struct buffer *out)

@@ -3,7 +3,7 @@
 
 #include "core/ingest/convert/constants.h"
 #include "core/ingest/convert/shape.h"
-#include "core/read/reader.h"
+#include "core/read/input_reader.h"
 
 struct bound_column {
     uint32_t target;  /* its position in the shape, or INTERNER_ABSENT */
@@ -32,8 +32,13 @@ struct binding *binding_create(const struct table_config *table, struct shape *s
 void binding_destroy(struct binding *binding);
 
 /* Binds the member that `reader` has started on. Fails with ERROR_DATA and no place. */
-int binding_start(struct binding *binding, const struct reader *reader, const char *path,
+int binding_start(struct binding *binding, const struct input_reader *reader, const char *path,
                   const char *member, struct error *err) MUST_CHECK;
+/* Binds the names that the reader's last block has added, and keeps the evidence so far. */
+int binding_follow(struct binding *binding, const struct input_reader *reader, const char *path,
+                   const char *member, struct error *err) MUST_CHECK;
 /* How to read a column, whether or not the shape has it. */
 const struct reading *binding_reading(const struct binding *binding, size_t column);
+/* Notes that the format marks some of a column's values as strings. */
+void binding_note_strings(struct binding *binding, size_t column);
 void binding_put_evidence(const struct binding *binding, struct buffer *out);

@@ -25,7 +25,10 @@ uint32_t census_add(struct census *census, struct census_column column)
     struct census_column *known = &census->columns[at];
     evidence seen = evidence_merge(known->seen, column.seen);
     bool from_name = known->from_name && column.from_name;
-    census->changes += seen != known->seen || from_name != known->from_name;
+    struct typing typing = typing_merge(known->typing, column.typing);
+    census->changes += seen != known->seen || from_name != known->from_name ||
+                       typing_pack(typing) != typing_pack(known->typing);
+    known->typing = typing;
     known->seen = seen;
     known->from_name = from_name;
     return at;
@@ -44,6 +47,7 @@ void census_put(struct buffer *out, const struct census_column *columns, size_t 
         wire_put_string(out, columns[i].name);
         wire_put(out, columns[i].seen);
         wire_put(out, columns[i].from_name);
+        wire_put(out, typing_pack(columns[i].typing));
     }
 }
 
@@ -58,6 +62,7 @@ int census_merge(struct census *census, struct bytes encoded, struct error *err)
         struct census_column column = {.name = wire_get_string(&in)};
         column.seen = (evidence)wire_get(&in);
         column.from_name = wire_get(&in);
+        column.typing = typing_unpack((uint32_t)wire_get(&in));
         in.broken |= !column.name;
         if (in.broken)
             break;

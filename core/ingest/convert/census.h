@@ -3,12 +3,14 @@
 #pragma once
 
 #include "core/base/interner.h"
+#include "core/ingest/convert/typing.h"
 #include "core/table/evidence.h"
 
 struct census_column {
     const char *name; /* as it was first spelled */
     evidence seen;
     bool from_name; /* it comes from file names or metadata in every input that has it */
+    struct typing typing;
 };
 
 struct census {

@@ -31,7 +31,8 @@ int conversion_settle(struct conversion *conversion, struct error *err)
     census_release(&conversion->census);
     struct schema known = conversion->request.known;
     for (size_t i = 0; i < known.count; i++)
-        census_add(&conversion->census, (struct census_column){known.fields[i].name, 0, true});
+        census_add(&conversion->census,
+                   (struct census_column){known.fields[i].name, .from_name = true});
     int result = merge_inputs(conversion, &merged, err);
     interner_release(&merged);
     shape_destroy(conversion->shape);

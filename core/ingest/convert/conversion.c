@@ -1,5 +1,9 @@
+#include "core/base/file.h"
 #include "core/ingest/convert/partitioner.h"
+#include "core/ingest/convert/preprocess.h"
 #include "core/ingest/convert/state.h"
+
+#include <inttypes.h>
 
 /* Below this, a crash of the host loses less time than syncing would. */
 #define SYNC_FROM_BYTES (4ULL << 30)
@@ -26,6 +30,10 @@ void conversion_destroy(struct conversion *conversion)
 {
     if (!conversion)
         return;
+    struct error err;
+    if (conversion->preprocessed_dir && !conversion->request.staging_dir &&
+        folder_remove(conversion->preprocessed_dir, &err) < 0)
+        message_print("%s", err.message);
     for (size_t i = 0; i < conversion->filter_count; i++)
         interner_release(&conversion->filters[i]);
     free(conversion->filters);
@@ -136,9 +144,30 @@ static int number_partitions(struct conversion *conversion, struct error *err)
     return conversion->partitions.count > MAX_PARTITIONS ? too_many_partitions(err) : 0;
 }
 
+/* From then on the request's inputs are a copy, in which those read stand for their outputs. */
+static int preprocess(struct conversion *conversion, const size_t *inputs, size_t count,
+                      struct error *err)
+{
+    struct conversion_request *request = &conversion->request;
+    struct arena *arena = &conversion->arena;
+    if (!conversion->preprocessed_dir) {
+        conversion->preprocessed_dir =
+            request->staging_dir ? arena_format(arena, "%s/preprocessed", request->staging_dir)
+                                 : arena_format(arena, "%s/.preprocessed-%016" PRIx64,
+                                                request->table->temp_dir, unique_number());
+        size_t size = request->inputs.count * sizeof *request->inputs.files;
+        request->inputs.files = memcpy(arena_new(arena, size, 1), request->inputs.files, size);
+    }
+    struct preprocess_request chosen = {request->table, conversion->preprocessed_dir,
+                                        request->inputs.files, inputs, count};
+    return preprocess_inputs(conversion->pool, &chosen, arena, err);
+}
+
 int conversion_read(struct conversion *conversion, const size_t *inputs, size_t count,
                     const struct interner *only, struct error *err)
 {
+    if (conversion->request.table->preprocess && count)
+        TRY(preprocess(conversion, inputs, count, err));
     TRY(conversion_plan(conversion, inputs, count, only ? add_filter(conversion, only) : 0, err));
     if (conversion->shape->missing_partition && surveyed_every_header(conversion))
         return check_partition_columns(conversion, err);

@@ -10,7 +10,7 @@ struct converter {
     const struct task_env *env;
     struct convert_context context;
     struct interner *filters;
-    struct reader *reader;
+    struct input_reader *reader;
     struct reject_log rejects;
 
     /* These last while tasks bring censuses of the same shape. */
@@ -100,7 +100,7 @@ static void converter_close(void *state)
     drop_shape(converter);
     filler_release(&converter->filler);
     reject_log_release(&converter->rejects);
-    reader_destroy(converter->reader);
+    input_reader_destroy(converter->reader);
     for (size_t i = 0; i < converter->context.filter_count; i++)
         interner_release(&converter->filters[i]);
     interner_release(&converter->evidence_set);
@@ -120,7 +120,11 @@ static void *converter_open(struct bytes context, const struct task_env *env, st
         converter_close(converter);
         return NULL;
     }
-    converter->reader = reader_create(converter->context.table, quarantine_row, converter);
+    converter->reader = input_reader_create(
+        converter->context.table, (struct input_reader_options){.on_bad_row = quarantine_row,
+                                                                .arg = converter,
+                                                                .memory_bytes = env->memory_bytes,
+                                                                .stop = env->stop});
     converter->rejects.staging_dir = converter->context.staging_dir;
     converter->filler.reader = converter->reader;
     converter->filler.rejects = &converter->rejects;
@@ -164,13 +168,14 @@ static int use_census(struct converter *converter, struct bytes encoded, struct 
     return result;
 }
 
-static int read_rows(struct converter *converter, struct error *err)
+static int read_rows(struct converter *converter, const char *path, struct error *err)
 {
     struct filler *filler = &converter->filler;
     struct row_block block;
     int found = 0;
-    while ((found = reader_next(converter->reader, &block, err)) > 0) {
+    while ((found = input_reader_next(converter->reader, &block, err)) > 0) {
         TRY(task_check_stop(converter->env, err));
+        TRY(binding_follow(filler->binding, converter->reader, path, converter->part.member, err));
         TRY(filler_add_block(filler, &block, err));
         converter->part.rows += block.rows;
         if (filler->outgrown)
@@ -208,16 +213,16 @@ static int convert_member(struct converter *converter, struct source *source, co
     struct part *part = &converter->part;
     filler->part = converter->part_count;
     filler->bad_values = 0;
-    int result = reader_start(converter->reader, source, span, err);
+    int result = input_reader_start(converter->reader, source, span, err);
     if (result == 0) {
         result = binding_start(filler->binding, converter->reader, path, part->member, err);
         /* The lines passed so far end with the header. */
-        filler->fault_line = result < 0 ? reader_progress(converter->reader)->lines : 0;
+        filler->fault_line = result < 0 ? input_reader_progress(converter->reader)->lines : 0;
     }
     bool is_bound = result == 0;
     if (is_bound)
-        result = read_rows(converter, err);
-    part->progress = *reader_progress(converter->reader);
+        result = read_rows(converter, path, err);
+    part->progress = *input_reader_progress(converter->reader);
     if (result < 0 && err->kind != ERROR_DATA)
         return -1;
     TRY(end_part(converter, is_bound, err));

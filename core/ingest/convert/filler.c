@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/read/utf8.h"
 #include "core/table/column_parse.h"
 #include "core/table/value.h"
 
@@ -83,16 +84,34 @@ static int judge(struct filler *filler, struct misfit misfit, struct error *err)
         &(struct reject){filler->part, misfit.line, found->name, cause, misfit.text}, err);
 }
 
-/* The `valid` bytes of the rows to fill say which cells are present. */
-static int parse_cells(struct filler *filler, size_t at, struct column_cells cells,
-                       const struct notation *notation, const uint64_t *lines, struct error *err)
+/* How some cells are written, and where what they show goes. */
+struct spelling {
+    const struct reading *reading;
+    const struct notation *notation;
+    struct gathered gathered;
+};
+
+static struct spelling spelling_of(const struct filler *filler, size_t at,
+                                   const struct notation *notation)
 {
     struct binding *binding = filler->binding;
-    struct column *column = &filler->batch->columns[binding->bound[at].target];
+    return (struct spelling){binding_reading(binding, at),
+                             notation,
+                             {&binding->found.columns[at].seen, &binding->bound[at].forms}};
+}
+
+static struct column *target_of(const struct filler *filler, size_t at)
+{
+    return &filler->batch->columns[filler->binding->bound[at].target];
+}
+
+/* The `valid` bytes of the rows to fill say which cells are present. */
+static int parse_cells(struct filler *filler, size_t at, struct column_cells cells,
+                       struct spelling spelling, const uint64_t *lines, struct error *err)
+{
     uint32_t *misfits = (void *)buffer_reserve(&filler->misfits, cells.count * sizeof *misfits);
-    struct gathered gathered = {&binding->found.columns[at].seen, &binding->bound[at].forms};
-    size_t count = column_parse(column, filler->batch->rows, cells, binding_reading(binding, at),
-                                notation, gathered, misfits);
+    size_t count = column_parse(target_of(filler, at), filler->batch->rows, cells, spelling.reading,
+                                spelling.notation, spelling.gathered, misfits);
     for (size_t i = 0; i < count; i++)
         TRY(judge(filler, (struct misfit){at, cell_text(cells, misfits[i]), lines[misfits[i]]},
                   err));
@@ -121,8 +140,8 @@ static int fill_constant(struct filler *filler, size_t at, const struct row_bloc
     notation.null_value_count = 0;
     struct cell cell = {TEXT_PADDING, (uint32_t)value.size};
     column->valid[first] = bound.constant != NULL;
-    TRY(parse_cells(filler, at, (struct column_cells){padded, &cell, 1}, &notation, block->lines,
-                    err));
+    TRY(parse_cells(filler, at, (struct column_cells){padded, &cell, 1},
+                    spelling_of(filler, at, &notation), block->lines, err));
     size_t width = type_width(column->type);
     repeat_first(column->valid + first, 1, block->rows);
     repeat_first((char *)column->values + first * width, width, block->rows);
@@ -156,13 +175,13 @@ static int fill_from_text(struct filler *filler, size_t at, const struct row_blo
     struct column_cells in = {block->text, cells, block->rows};
     if (filler->outgrown && evidence_is_text(*seen) && !bound.is_constant)
         return 0;
-    if (bound.target != INTERNER_ABSENT && !bound.is_constant) {
-        reader_column(filler->reader, at, cells,
-                      filler->batch->columns[bound.target].valid + filler->batch->rows);
-        return parse_cells(filler, at, in, notation, block->lines, err);
-    }
-    uint8_t *present = (void *)buffer_reserve(&filler->present, block->rows);
-    reader_column(filler->reader, at, cells, present);
+    bool is_stored = bound.target != INTERNER_ABSENT && !bound.is_constant;
+    uint8_t *present = is_stored ? target_of(filler, at)->valid + filler->batch->rows
+                                 : (uint8_t *)buffer_reserve(&filler->present, block->rows);
+    if (input_reader_cells(filler->reader, at, cells, present))
+        binding_note_strings(binding, at);
+    if (is_stored)
+        return parse_cells(filler, at, in, spelling_of(filler, at, notation), block->lines, err);
     if (bound.is_constant)
         check_agreement(filler, at, in, block->lines, err);
     else
@@ -170,15 +189,81 @@ static int fill_from_text(struct filler *filler, size_t at, const struct row_blo
     return 0;
 }
 
+static int drop_invalid_text(struct filler *filler, size_t at, struct column_cells cells,
+                             const uint64_t *lines, struct error *err)
+{
+    for (size_t row = 0; row < cells.count; row++) {
+        struct bytes text = cell_text(cells, row);
+        if (utf8_valid_size(text) == text.size)
+            continue;
+        target_of(filler, at)->valid[filler->batch->rows + row] = 0;
+        TRY(judge(filler, (struct misfit){at, text, lines[row]}, err));
+    }
+    return 0;
+}
+
+static void drop_null_values(struct filler *filler, struct column *column, struct typed_rows rows)
+{
+    size_t first = filler->batch->rows;
+    evidence unused = 0;
+    column_survey(typed_cells_of(&filler->typed, rows), column->valid + first,
+                  &(struct reading){.declared = true}, &filler->binding->shape->notation, &unused);
+    for (size_t row = first; row < first + rows.count; row++)
+        if (!column->valid[row])
+            column_set_null(column, row, 1);
+}
+
+/* A value reaches another type by way of its text, and so under the rules of text. */
+static int convert_typed(struct filler *filler, size_t at, struct typed_rows rows,
+                         const uint64_t *lines, struct error *err)
+{
+    struct column *column = target_of(filler, at);
+    struct column_cells cells = typed_cells_of(&filler->typed, rows);
+    memcpy(column->valid + filler->batch->rows, rows.column.valid, rows.count);
+    if (rows.type.id == TYPE_BINARY && column->type.id == TYPE_STRING)
+        TRY(drop_invalid_text(filler, at, cells, lines, err));
+    const struct notation *given = &filler->binding->shape->notation;
+    if (type_is_text(rows.type) && binding_reading(filler->binding, at)->declared)
+        return parse_cells(filler, at, cells, spelling_of(filler, at, given), lines, err);
+    struct notation plain = notation_of('.', 0, NULL);
+    plain.null_values = given->null_values;
+    plain.null_value_count = given->null_value_count;
+    struct reading reading = {.type = column->type, .declared = true, .style = plain.styles[0]};
+    struct spelling spelling = {&reading, &plain, {&(evidence){0}, &(unsigned){0}}};
+    return parse_cells(filler, at, cells, spelling, lines, err);
+}
+
+static int fill_from_typed(struct filler *filler, size_t at, struct type type,
+                           const struct row_block *block, struct error *err)
+{
+    struct binding *binding = filler->binding;
+    struct typed_rows rows = {type, input_reader_values(filler->reader, at), block->text,
+                              block->rows};
+    if (binding->bound[at].is_constant) {
+        check_agreement(filler, at, typed_cells_of(&filler->typed, rows), block->lines, err);
+        return 0;
+    }
+    typing_add(&binding->found.columns[at].typing, type, rows.column, rows.count);
+    if (binding->bound[at].target == INTERNER_ABSENT)
+        return 0;
+    if (!typed_rows_copy(rows, target_of(filler, at), filler->batch->rows))
+        return convert_typed(filler, at, rows, block->lines, err);
+    if (binding->shape->notation.null_value_count)
+        drop_null_values(filler, target_of(filler, at), rows);
+    return 0;
+}
+
 int filler_add_block(struct filler *filler, const struct row_block *block, struct error *err)
 {
     const struct binding *binding = filler->binding;
     struct batch *batch = filler->batch;
+    const struct type *types = input_reader_types(filler->reader);
     filler->outgrown |= binding->has_new_columns;
     batch_reserve(batch, block->rows);
     for (size_t i = 0; i < binding->count; i++) {
         if (i < binding->text_count)
-            TRY(fill_from_text(filler, i, block, err));
+            TRY(types ? fill_from_typed(filler, i, types[i], block, err)
+                      : fill_from_text(filler, i, block, err));
         if (binding->bound[i].is_constant && binding->bound[i].target != INTERNER_ABSENT)
             TRY(fill_constant(filler, i, block, err));
     }
@@ -195,4 +280,5 @@ void filler_release(struct filler *filler)
     buffer_release(&filler->present);
     buffer_release(&filler->misfits);
     buffer_release(&filler->constant);
+    typed_cells_release(&filler->typed);
 }

@@ -3,12 +3,13 @@
 
 #include "core/ingest/convert/binding.h"
 #include "core/ingest/convert/rejects.h"
+#include "core/ingest/convert/typed_cells.h"
 #include "core/table/batch.h"
 
 /* Zero it, and set the first group of members. It borrows what they point to. */
 struct filler {
     struct binding *binding;
-    struct reader *reader;
+    struct input_reader *reader;
     struct batch *batch;
     struct reject_log *rejects;
     bool shape_is_final; /* all evidence is in, so every misfit is a bad value */
@@ -19,6 +20,7 @@ struct filler {
     uint64_t fault_line;
 
     struct buffer cells, present, misfits, constant;
+    struct typed_cells typed;
 };
 
 /* Fills rows from batch->rows on, and leaves that count for the caller to advance. A bad value is

@@ -10,6 +10,7 @@ void input_file_put(struct buffer *out, const struct input_file *file)
     wire_put(out, file->size);
     wire_put_signed(out, file->modified_ns);
     wire_put_signed(out, file->changed_ns);
+    wire_put_string(out, file->content);
 }
 
 struct input_file input_file_get(struct wire *in)
@@ -18,6 +19,7 @@ struct input_file input_file_get(struct wire *in)
     file.size = wire_get(in);
     file.modified_ns = wire_get_signed(in);
     file.changed_ns = wire_get_signed(in);
+    file.content = wire_get_string(in);
     return file;
 }
 

@@ -95,6 +95,7 @@ static void settle_columns(struct shape *shape)
     for (size_t i = 0; i < count; i++) {
         reading_settle(&shape->readings[i], columns[i].seen, &shape->notation,
                        shape->has_decimal_commas);
+        reading_widen(&shape->readings[i], columns[i].seen, columns[i].typing);
         fields[i] = (struct field){columns[i].name, shape->readings[i].type};
         wire_put_string(&identity, columns[i].name);
         put_reading(&identity, &shape->readings[i]);

@@ -38,8 +38,9 @@ struct conversion {
     struct pool *pool;
     struct conversion_request request;
     struct arena arena;
-    struct survey *surveys;     /* by input */
-    struct input_state *inputs; /* by input */
+    const char *preprocessed_dir; /* NULL until it is needed */
+    struct survey *surveys;       /* by input */
+    struct input_state *inputs;   /* by input */
     struct interner *filters;
     struct digest *filter_digests;
     size_t filter_count;

@@ -21,7 +21,7 @@ struct surveyor {
     size_t cells_per_member;
     struct shape *shape;
     struct binding *binding;
-    struct reader *reader;
+    struct input_reader *reader;
     struct census found;
     struct buffer cells, present, sizes, evidence;
 };
@@ -36,7 +36,7 @@ static int pass_bad_row(void *arg, uint64_t line, const char *cause, struct byte
 static void surveyor_close(void *state)
 {
     struct surveyor *surveyor = state;
-    reader_destroy(surveyor->reader);
+    input_reader_destroy(surveyor->reader);
     binding_destroy(surveyor->binding);
     shape_destroy(surveyor->shape);
     census_release(&surveyor->found);
@@ -58,7 +58,11 @@ static void *surveyor_open(struct bytes context, const struct task_env *env, str
     surveyor->cells_per_member = wire_get(&in);
     if (wire_check(&in, "the survey's context", err) == 0) {
         surveyor->shape = shape_create(surveyor->table, &surveyor->found);
-        surveyor->reader = reader_create(surveyor->table, pass_bad_row, NULL);
+        surveyor->reader = input_reader_create(
+            surveyor->table, (struct input_reader_options){.on_bad_row = pass_bad_row,
+                                                           .memory_bytes = env->memory_bytes,
+                                                           .stop = env->stop,
+                                                           .is_sampling = true});
         surveyor->binding = binding_create(surveyor->table, surveyor->shape, err);
     }
     if (surveyor->binding)
@@ -74,9 +78,16 @@ static void sample_block(struct surveyor *surveyor, struct row_block block)
     uint8_t *present = (void *)buffer_reserve(&surveyor->present, block.rows);
     size_t rows = MAX(surveyor->cells_per_member / MAX(binding->text_count, 1), MIN_SAMPLED_ROWS);
     struct column_cells sample = {block.text, cells, MIN(block.rows, MIN(rows, MAX_SAMPLED_ROWS))};
+    const struct type *types = input_reader_types(surveyor->reader);
     for (size_t i = 0; i < binding->text_count; i++) {
-        reader_column(surveyor->reader, i, cells, present);
-        if (!binding->bound[i].is_constant)
+        if (!types && input_reader_cells(surveyor->reader, i, cells, present))
+            binding_note_strings(binding, i);
+        if (binding->bound[i].is_constant)
+            continue;
+        if (types)
+            typing_add(&binding->found.columns[i].typing, types[i],
+                       input_reader_values(surveyor->reader, i), block.rows);
+        else
             column_survey(sample, present, binding_reading(binding, i), &surveyor->shape->notation,
                           &binding->found.columns[i].seen);
     }
@@ -87,11 +98,13 @@ static int sample_member(struct surveyor *surveyor, struct source *source, const
 {
     struct binding *binding = surveyor->binding;
     struct row_block block;
-    TRY(reader_start(surveyor->reader, source, (struct span){0, UINT64_MAX, true}, err));
+    TRY(input_reader_start(surveyor->reader, source, (struct span){0, UINT64_MAX, true}, err));
     TRY(binding_start(binding, surveyor->reader, path, member, err));
-    int found = reader_next(surveyor->reader, &block, err);
-    if (found > 0)
+    int found = input_reader_next(surveyor->reader, &block, err);
+    if (found > 0) {
+        TRY(binding_follow(binding, surveyor->reader, path, member, err));
         sample_block(surveyor, block);
+    }
     for (size_t i = 0; i < binding->count; i++)
         census_add(&surveyor->found, binding->found.columns[i]);
     return found;
@@ -114,10 +127,12 @@ static int survey_members(struct surveyor *surveyor, struct source *source, cons
                 return -1;
             survey->has_fault = true;
         }
+        /* JSON has no header: any row may bring a new column. */
+        survey->has_fault |= member.format == INPUT_JSON;
         survey->size += member.size;
         if (source_is_solid(source) && !surveyor->every_member)
             break;
-        survey->splittable = i == 0 && member.splittable;
+        survey->splittable = i == 0 && input_reader_can_split(surveyor->reader);
         survey->member_count += !source_is_solid(source);
         wire_put(&surveyor->sizes, member.size);
         TRY(task_check_stop(surveyor->env, err));

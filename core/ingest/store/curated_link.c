@@ -7,6 +7,11 @@
 #include "core/base/file.h"
 #include "core/config/paths.h"
 
+static bool has_link(const struct table_config *table)
+{
+    return !table->curated_only && !table->transformation.script;
+}
+
 static const char *link_path(struct store *store)
 {
     return arena_format(&store->arena, "%s/%s", store->table->curated_dir, store->table->name);
@@ -29,7 +34,7 @@ int curated_link_check(struct store *store, struct error *err)
 {
     const char *link = link_path(store);
     struct stat info;
-    if (store->table->curated_only || lstat(link, &info) < 0 ||
+    if (!has_link(store->table) || lstat(link, &info) < 0 ||
         (S_ISLNK(info.st_mode) && is_own_link(store, link)))
         return 0;
     error_set(err, ERROR_FAILED, "%s is in the way of the link to %s", store_shorten(store, link),
@@ -41,7 +46,7 @@ int curated_link_make(struct store *store, struct error *err)
 {
     const struct table_config *table = store->table;
     const char *link = link_path(store);
-    if (table->curated_only || leads_to(store, link, store->folder))
+    if (!has_link(table) || leads_to(store, link, store->folder))
         return 0;
     TRY(curated_link_check(store, err));
     TRY(folder_create(table->curated_dir, err));

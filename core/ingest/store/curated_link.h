@@ -1,5 +1,5 @@
-/* CURATED/TABLE, as a relative link to the processed table. With output_layer: curated there is no
- * link, and these do nothing. */
+/* CURATED/TABLE, as a relative link to the processed table. With output_layer: curated or a
+ * transformation there is no link, and these do nothing. */
 #pragma once
 
 #include "core/ingest/store/store.h"

@@ -67,7 +67,8 @@ static void store_init(struct store *store, const struct table_config *table)
 {
     *store = (struct store){.table = table};
     set_folder(store);
-    set_home(store, arena_format(&store->arena, "%s/manifest/%s", table->project_dir, table->name));
+    set_home(store, arena_format(&store->arena, "%s/manifest/%s%s", table->project_dir, table->name,
+                                 table->is_result ? "/curated" : ""));
 }
 
 static int load(struct store *store, struct error *err)

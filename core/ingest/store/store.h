@@ -1,6 +1,7 @@
 /* A table's folder and its manifest, which change as one: see publish.h.
  *
  *   PROJECT/manifest/TABLE/   current, rejects.jsonl, keys/; during a run also lock/ and *.next
+ *   PROJECT/manifest/TABLE/curated/   the same for the result of its transformation
  *   LAYER/TABLE/              the data files, and nothing else
  *   LAYER/.TABLE.fairway/     the workspace, where the next table is built; gone after a good run
  */

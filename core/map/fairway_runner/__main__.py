@@ -6,7 +6,10 @@ import sys
 if __name__ == "__main__":
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [os.path.dirname(here), *(path for path in sys.path if path != here)]
-    from fairway_runner.server import serve
+    if sys.argv[1:] == ["transform"]:
+        from fairway_runner.transform import serve
+    else:
+        from fairway_runner.server import serve
 
     del sys.path[0]
     serve()

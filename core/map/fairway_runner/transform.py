@@ -1,0 +1,63 @@
+"""Runs a transformation's transform(df) on shares of a table. The plan is JSON on stdin."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import traceback
+import uuid
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairway_runner.channel import UsageError
+from fairway_runner.function import load_source
+from fairway_runner.tables import Table
+
+
+def to_table(value: Any) -> pa.Table | None:
+    """Keeps the levels of an index that have names, such as groupby() makes, as columns."""
+    if value is None or isinstance(value, pa.Table):
+        return value
+    if isinstance(value, pd.Series):
+        value = value.to_frame()
+    if not isinstance(value, pd.DataFrame):
+        raise UsageError(f"transform() returned a {type(value).__name__}", "return a DataFrame")
+    levels = [name for name in value.index.names if name is not None and name not in value.columns]
+    frame = value.reset_index(levels) if levels else value
+    names = ("_".join(filter(None, map(str, n))) if type(n) is tuple else str(n) for n in frame)
+    return pa.Table.from_pandas(frame.set_axis(list(names), axis=1), preserve_index=False)
+
+
+def save(table: pa.Table | None, path: str) -> None:
+    draft = f"{path}.{uuid.uuid4().hex}"
+    with open(draft, "wb") as file:
+        if table is not None and table.num_columns:
+            pq.write_table(table, file, row_group_size=1 << 17)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(draft, path)
+
+
+def run(plan: dict[str, Any]) -> None:
+    function = load_source(plan["path"], "transform", plan["source"].encode())
+    for share in plan["shares"]:
+        table = Table({**plan, "files": share["files"]})
+        frame = table.to_frame(table.join([table.read_unit(unit) for unit in table.list_units()]))
+        save(to_table(function(frame)), share["output"])
+
+
+def serve() -> None:
+    try:
+        run(json.load(sys.stdin.buffer))
+    except UsageError as error:
+        sys.exit("; ".join(filter(None, error.args)))
+    except Exception as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_globals["__name__"].startswith("fairway_runner"):
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        sys.exit(1)

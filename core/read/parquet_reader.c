@@ -1,0 +1,235 @@
+#include "core/read/parquet_reader.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAGIC "PAR1"
+/* A footer's words for a timestamp in UTC, in nanoseconds. DuckDB rounds those to microseconds, but
+ * keeps every digit if the second byte says that they have no zone. */
+#define ZONED_NANOSECONDS "\x8c\x11\x1c\x3c\0\0\0"
+
+enum { MAGIC_BYTES = 4, NO_ZONE = 0x12, COPY_BYTES = 1 << 20, SAMPLED_ROWS = 1000 };
+
+void parquet_reader_release(struct parquet_reader *reader)
+{
+    names_release(&reader->names);
+    free(reader->types);
+    file_close(&reader->copy);
+    buffer_release(&reader->footer);
+    buffer_release(&reader->sql);
+    buffer_release(&reader->lines);
+}
+
+/* What DuckDB refuses is the file's fault, and the name that it knows the file by means nothing. */
+static int blame_file(struct error *err)
+{
+    if (err->kind != ERROR_USAGE)
+        return -1;
+    struct short_text lent = sql_lent_path(0);
+    struct error cause = *err;
+    size_t size = strlen(lent.text);
+    for (char *at; (at = strstr(cause.message, lent.text));)
+        memmove(mempcpy(at, "...", 3), at + size, strlen(at + size) + 1);
+    cause.message[strcspn(cause.message, "\n")] = '\0';
+    return error_set(err, strstr(cause.message, "Out of Memory") ? ERROR_FAILED : ERROR_DATA,
+                     "cannot read it as Parquet: %s", cause.message);
+}
+
+/* The copy has no name, so that no crash can leave it behind. */
+static int start_copy(struct parquet_reader *reader, struct error *err)
+{
+    TRY(folder_create(reader->table->temp_dir, err));
+    char *path = string_format("%s/.parquet-%016" PRIx64, reader->table->temp_dir, unique_number());
+    int result = file_open(&reader->copy, path, O_RDWR | O_CREAT | O_EXCL, err);
+    unlink(path);
+    free(path);
+    return result;
+}
+
+/* From `file`, or if that is NULL from the source's member. */
+static int copy_member(struct parquet_reader *reader, struct source *source,
+                       const struct file *file, struct error *err)
+{
+    TRY(start_copy(reader, err));
+    reader->lines.size = 0;
+    char *room = buffer_reserve(&reader->lines, COPY_BYTES);
+    for (uint64_t done = 0;;) {
+        ssize_t got = file ? file_read_at(file, room, COPY_BYTES, done, err)
+                           : source_read(source, room, COPY_BYTES, err);
+        if (got <= 0)
+            return (int)got;
+        TRY(file_write(&reader->copy, (struct bytes){room, (size_t)got}, err));
+        done += (uint64_t)got;
+    }
+}
+
+static int load_footer(struct parquet_reader *reader, const struct file *file, uint64_t *offset,
+                       struct error *err)
+{
+    struct stat info;
+    struct {
+        uint32_t size;
+        char magic[MAGIC_BYTES];
+    } tail = {0};
+    if (fstat(file->fd, &info) < 0)
+        return error_system(err, "cannot read %s", file->path);
+    uint64_t end = MAX((uint64_t)info.st_size, sizeof tail) - sizeof tail;
+    TRY(file_read_at(file, &tail, sizeof tail, end, err));
+    if (memcmp(tail.magic, MAGIC, MAGIC_BYTES) != 0 || tail.size > end)
+        return error_set(err, ERROR_DATA,
+                         "this is not a Parquet file, or it is cut short or encrypted");
+    reader->footer.size = 0;
+    *offset = end - tail.size;
+    ssize_t got =
+        file_read_at(file, buffer_reserve(&reader->footer, tail.size), tail.size, *offset, err);
+    reader->footer.size = (size_t)MAX(got, 0);
+    return got < 0 ? -1 : 0;
+}
+
+static bool drop_nanosecond_zones(struct buffer *footer)
+{
+    char *at = footer->data, *end = at + footer->size;
+    bool found = false;
+    while ((at = memmem(at, (size_t)(end - at), ZONED_NANOSECONDS, sizeof ZONED_NANOSECONDS))) {
+        *++at = NO_ZONE;
+        found = true;
+    }
+    return found;
+}
+
+/* Starts on `columns` of the lent file, and notes their names and types. */
+static int scan(struct parquet_reader *reader, const char *columns, const char *options,
+                struct error *err)
+{
+    char *sql = string_format("SELECT %s FROM read_parquet('%s', hive_partitioning = false%s",
+                              columns, sql_lent_path(0).text, options);
+    int result = sql_query(reader->session, sql, err);
+    free(sql);
+    TRY(result);
+    struct schema schema = reader->session->schema;
+    bool is_known = reader->names.count;
+    if (!is_known)
+        reader->types = memory_resize(reader->types, schema.count, sizeof *reader->types);
+    for (size_t i = 0; i < schema.count; i++) {
+        bool is_zoned = is_known && reader->types[i].utc;
+        reader->types[i] = schema.fields[i].type;
+        reader->types[i].utc |= is_zoned;
+        if (!is_known)
+            names_add(&reader->names, bytes_of(schema.fields[i].name));
+    }
+    names_make_distinct(&reader->names);
+    reader->can_split &= schema_find(schema, "file_row_number") < 0;
+    return 0;
+}
+
+static int drain(struct sql_session *session, struct error *err)
+{
+    while (session->is_streaming)
+        TRY(sql_next(session, err));
+    return 0;
+}
+
+/* Lends DuckDB the member, or a copy of it. pandas names plain files NAME.parquet.gzip. */
+static int lend_member(struct parquet_reader *reader, struct source *source, struct error *err)
+{
+    const struct file *file = source_file(source);
+    char magic[MAGIC_BYTES] = {0};
+    TRY(file_read_at(file, magic, sizeof magic, 0, err));
+    reader->can_split = !source_member(source)->name && memcmp(magic, MAGIC, sizeof magic) == 0;
+    if (!reader->can_split) {
+        TRY(copy_member(reader, source, NULL, err));
+        file = &reader->copy;
+    }
+    uint64_t offset = 0;
+    TRY(load_footer(reader, file, &offset, err));
+    TRY(sql_lend(reader->session, 0, file->fd, err));
+    if (!drop_nanosecond_zones(&reader->footer))
+        return 0;
+    /* The file as it is tells which columns have a zone. */
+    TRY(scan(reader, "*", ") LIMIT 0", err));
+    TRY(drain(reader->session, err));
+    reader->can_split = false;
+    if (file != &reader->copy)
+        TRY(copy_member(reader, source, file, err));
+    if (lseek(reader->copy.fd, (off_t)offset, SEEK_SET) < 0)
+        return error_system(err, "cannot write %s", reader->copy.path);
+    TRY(file_write(&reader->copy, buffer_bytes(&reader->footer), err));
+    return sql_lend(reader->session, 0, reader->copy.fd, err);
+}
+
+/* The first row of the first row group that starts at or past `offset` in a member of `size`. */
+static void put_boundary(struct buffer *sql, uint64_t offset, uint64_t size)
+{
+    buffer_format(sql,
+                  "coalesce(min(first) FILTER (first * %" PRIu64 " >= total * %" PRIu64
+                  "), min(total), 0)::BIGINT",
+                  size, MIN(offset, size));
+}
+
+static int find_rows(struct parquet_reader *reader, struct span span, uint64_t size,
+                     struct error *err)
+{
+    struct buffer *sql = &reader->sql;
+    sql->size = 0;
+    buffer_format(sql, "SELECT ");
+    put_boundary(sql, span.begin, size);
+    buffer_format(sql, ", ");
+    put_boundary(sql, span.end, size);
+    buffer_format(sql,
+                  " FROM (SELECT sum(row_group_num_rows) OVER (ORDER BY row_group_id) - "
+                  "row_group_num_rows AS first, sum(row_group_num_rows) OVER () AS total "
+                  "FROM parquet_metadata('%s') WHERE column_id = 0)",
+                  sql_lent_path(0).text);
+    TRY(sql_query(reader->session, buffer_string(sql), err));
+    TRY(sql_next(reader->session, err));
+    reader->progress.start = *(const uint64_t *)sql_column(reader->session, 0).values;
+    reader->progress.stop = *(const uint64_t *)sql_column(reader->session, 1).values;
+    return drain(reader->session, err);
+}
+
+static int start(struct parquet_reader *reader, struct source *source, struct span span,
+                 struct error *err)
+{
+    if (reader->is_sampling && drain(reader->session, err) < 0 && err->kind != ERROR_USAGE)
+        return -1;
+    TRY(lend_member(reader, source, err));
+    bool is_whole = span.begin == 0 && span.end == UINT64_MAX;
+    if (!is_whole)
+        TRY(find_rows(reader, span, source_member(source)->size, err));
+    struct buffer *sql = &reader->sql;
+    sql->size = 0;
+    if (is_whole)
+        buffer_format(sql, reader->is_sampling ? ") LIMIT %d" : ")", SAMPLED_ROWS);
+    else
+        buffer_format(sql,
+                      ", file_row_number = true) WHERE file_row_number >= %" PRIu64
+                      " AND file_row_number < %" PRIu64,
+                      reader->progress.start, reader->progress.stop);
+    return scan(reader, is_whole ? "*" : "* EXCLUDE (file_row_number)", buffer_string(sql), err);
+}
+
+int parquet_reader_start(struct parquet_reader *reader, struct source *source, struct span span,
+                         struct error *err)
+{
+    reader->progress = (struct reader_progress){0};
+    names_release(&reader->names);
+    file_close(&reader->copy);
+    return start(reader, source, span, err) < 0 ? blame_file(err) : 0;
+}
+
+int parquet_reader_next(struct parquet_reader *reader, struct row_block *block, struct error *err)
+{
+    int found = sql_next(reader->session, err);
+    if (found <= 0)
+        return found < 0 ? blame_file(err) : 0;
+    size_t rows = reader->session->rows;
+    reader->lines.size = 0;
+    uint64_t *lines = (void *)buffer_reserve(&reader->lines, rows * sizeof *lines);
+    for (size_t i = 0; i < rows; i++)
+        lines[i] = ++reader->progress.lines;
+    *block = (struct row_block){reader->session->message.data, rows, lines};
+    return 1;
+}
