@@ -77,6 +77,9 @@ def block_text(dataset: Dataset, values: Values, header: bool) -> bytes:
     else:
         frame = pl.DataFrame(columns)
     text = io.BytesIO()
+    if dataset.extension == "jsonl":
+        frame.write_ndjson(text)
+        return text.getvalue()
     frame.write_csv(
         text,
         include_header=header and not dataset.widths,
@@ -90,10 +93,16 @@ def block_text(dataset: Dataset, values: Values, header: bool) -> bytes:
 def write_files(dataset: Dataset, seed: int, folder: Path) -> None:
     for number in range(dataset.files):
         name = f"{GROUPS[number % len(GROUPS)]}_{number:05}.{dataset.extension}"
+        blocks = [
+            (row, Values(seed, number * dataset.rows + row, min(BLOCK_ROWS, dataset.rows - row)))
+            for row in range(0, dataset.rows, BLOCK_ROWS)
+        ]
+        if dataset.extension == "parquet":
+            frame = pl.concat(pl.DataFrame(dataset.shape(values)) for _, values in blocks)
+            frame.write_parquet(folder / name, compression="snappy", row_group_size=122_880)
+            continue
         with open_output(folder / name) as output:
-            for row in range(0, dataset.rows, BLOCK_ROWS):
-                rows = min(BLOCK_ROWS, dataset.rows - row)
-                values = Values(seed, number * dataset.rows + row, rows)
+            for row, values in blocks:
                 output.write(block_text(dataset, values, header=row == 0))
 
 

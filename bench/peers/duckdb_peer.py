@@ -34,10 +34,12 @@ def selection(job: Job, files: list[Path]) -> str:
         options += f", types = {{{types}}}"
     if job.late_types:
         options += ", sample_size = -1"
+    reader = {".jsonl": "read_ndjson", ".parquet": "read_parquet"}.get(files[0].suffix, "read_csv")
+    options = f", {options}" if reader == "read_csv" else ""
     pattern = files[0].parent / f"*{files[0].suffix}"
     return (
         f"SELECT {columns}, split_part(parse_filename(filename), '_', 1) AS {GROUP} "
-        f"FROM read_csv({quote(pattern)}, filename = true, {options})"
+        f"FROM {reader}({quote(pattern)}, filename = true{options})"
     )
 
 

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define RUNNER_PATH "libexec/fairway/fairway_runner/__main__.py"
 #define EXIT_SECONDS 1.5
 
 enum { READ_BYTES = 64 << 10, SHOWN_STDERR_BYTES = 2000 };
@@ -129,7 +128,7 @@ static int python_start(struct python *python, struct error *err)
     const char *env[3] = {"MPLBACKEND=Agg"};
     if (python->has_rivals && !getenv("OMP_NUM_THREADS"))
         env[1] = "OMP_NUM_THREADS=1";
-    char *runner = install_path(RUNNER_PATH);
+    char *runner = install_path(PYTHON_RUNNER_PATH);
     /* Unbuffered, so that output belongs to the task that printed it, even after a crash. */
     struct process_options options = {
         .argv = (const char *[]){python->spec->function.python, "-u", runner, NULL},

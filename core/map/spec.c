@@ -90,12 +90,6 @@ int user_function_read(struct user_function *function, struct arena *arena, stru
     return result;
 }
 
-const char *user_python(void)
-{
-    const char *named = getenv("FAIRWAY_PYTHON");
-    return named && *named ? named : DEFAULT_PYTHON;
-}
-
 int user_function_load(struct user_function *function, const char *text, const char *folder,
                        struct arena *arena, struct error *err)
 {

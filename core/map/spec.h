@@ -2,6 +2,7 @@
  * from: a stored list of inputs, or the Python runner's survey of a table. */
 #pragma once
 
+#include "core/base/python_runner.h"
 #include "core/config/table_config.h"
 
 /* The source travels with the job, so that a file edited meanwhile cannot mix two versions. */
@@ -35,10 +36,6 @@ void map_spec_put(struct buffer *out, const struct map_spec *spec);
 /* The spec points into `bytes` and `arena`. */
 int map_spec_get(struct map_spec *spec, struct bytes bytes, struct arena *arena,
                  struct error *err) MUST_CHECK;
-
-#define DEFAULT_PYTHON "python3"
-/* $FAIRWAY_PYTHON, else the default. */
-const char *user_python(void);
 
 /* Reads the function that `text` names, as FILE:NAME or FILE.pickle, from the absolute `folder`.
  * The result lives in `arena`. */

@@ -1,5 +1,8 @@
 #include "core/read/parquet_reader.h"
 
+#include "core/base/python_runner.h"
+#include "core/table/calendar.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,8 +13,16 @@
 /* A footer's words for a timestamp in UTC, in nanoseconds. DuckDB rounds those to microseconds, but
  * keeps every digit if the second byte says that they have no zone. */
 #define ZONED_NANOSECONDS "\x8c\x11\x1c\x3c\0\0\0"
+/* And for a column of type INT96. */
+#define INT96_COLUMN "\x15\x06\x25"
 
-enum { MAGIC_BYTES = 4, NO_ZONE = 0x12, COPY_BYTES = 1 << 20, SAMPLED_ROWS = 1000 };
+enum {
+    MAGIC_BYTES = 4,
+    NO_ZONE = 0x12,
+    COPY_BYTES = 1 << 20,
+    SAMPLED_ROWS = 1000,
+    JULIAN_DAY_OF_1970 = 2440588
+};
 
 void parquet_reader_release(struct parquet_reader *reader)
 {
@@ -132,20 +143,38 @@ static int drain(struct sql_session *session, struct error *err)
     return 0;
 }
 
-/* Lends DuckDB the member, or a copy of it. pandas names plain files NAME.parquet.gzip. */
-static int lend_member(struct parquet_reader *reader, struct source *source, struct error *err)
+/* DuckDB reads BYTE_STREAM_SPLIT only for floats. PyArrow reads it for every type. */
+static int recode(struct parquet_reader *reader, const struct file *file, const char *path,
+                  struct error *err)
 {
-    const struct file *file = source_file(source);
-    char magic[MAGIC_BYTES] = {0};
-    TRY(file_read_at(file, magic, sizeof magic, 0, err));
-    reader->can_split = !source_member(source)->name && memcmp(magic, MAGIC, sizeof magic) == 0;
-    if (!reader->can_split) {
-        TRY(copy_member(reader, source, NULL, err));
-        file = &reader->copy;
+    struct file given = *file, spent = reader->copy;
+    reader->copy = (struct file){0};
+    char *entry = install_path(PYTHON_RUNNER_PATH);
+    struct process child = {0};
+    int result = start_copy(reader, err);
+    struct process_options options = {.argv =
+                                          (const char *[]){user_python(), entry, "recode", NULL},
+                                      .in = given.fd,
+                                      .out = reader->copy.fd};
+    if (result == 0 && (process_start(&child, &options, err) < 0 || !process_wait(&child, -1) ||
+                        child.exit.code)) {
+        error_set(err, ERROR_FAILED, "%s has BYTE_STREAM_SPLIT columns that only PyArrow can read",
+                  path);
+        result = error_hint(err, "name a Python that has PyArrow in $FAIRWAY_PYTHON");
     }
+    process_release(&child);
+    file_close(&spent);
+    free(entry);
+    return result;
+}
+
+static int lend_file(struct parquet_reader *reader, const struct file *file, struct error *err)
+{
     uint64_t offset = 0;
     TRY(load_footer(reader, file, &offset, err));
     TRY(sql_lend(reader->session, 0, file->fd, err));
+    reader->has_int96 =
+        memmem(reader->footer.data, reader->footer.size, INT96_COLUMN, strlen(INT96_COLUMN));
     if (!drop_nanosecond_zones(&reader->footer))
         return 0;
     /* The file as it is tells which columns have a zone. */
@@ -153,7 +182,7 @@ static int lend_member(struct parquet_reader *reader, struct source *source, str
     TRY(drain(reader->session, err));
     reader->can_split = false;
     if (file != &reader->copy)
-        TRY(copy_member(reader, source, file, err));
+        TRY(copy_member(reader, NULL, file, err));
     if (lseek(reader->copy.fd, (off_t)offset, SEEK_SET) < 0)
         return error_system(err, "cannot write %s", reader->copy.path);
     TRY(file_write(&reader->copy, buffer_bytes(&reader->footer), err));
@@ -190,15 +219,13 @@ static int find_rows(struct parquet_reader *reader, struct span span, uint64_t s
     return drain(reader->session, err);
 }
 
-static int start(struct parquet_reader *reader, struct source *source, struct span span,
-                 struct error *err)
+static int start_span(struct parquet_reader *reader, const struct file *file, struct span span,
+                      uint64_t size, struct error *err)
 {
-    if (reader->is_sampling && drain(reader->session, err) < 0 && err->kind != ERROR_USAGE)
-        return -1;
-    TRY(lend_member(reader, source, err));
+    TRY(lend_file(reader, file, err));
     bool is_whole = span.begin == 0 && span.end == UINT64_MAX;
     if (!is_whole)
-        TRY(find_rows(reader, span, source_member(source)->size, err));
+        TRY(find_rows(reader, span, size, err));
     struct buffer *sql = &reader->sql;
     sql->size = 0;
     if (is_whole)
@@ -211,6 +238,30 @@ static int start(struct parquet_reader *reader, struct source *source, struct sp
     return scan(reader, is_whole ? "*" : "* EXCLUDE (file_row_number)", buffer_string(sql), err);
 }
 
+static int start(struct parquet_reader *reader, struct source *source, struct span span,
+                 struct error *err)
+{
+    if (reader->is_sampling && drain(reader->session, err) < 0 && err->kind != ERROR_USAGE)
+        return -1;
+    /* The name does not tell, since pandas calls plain files NAME.parquet.gzip. */
+    const struct member *member = source_member(source);
+    const struct file *file = source_file(source);
+    char magic[MAGIC_BYTES] = {0};
+    TRY(file_read_at(file, magic, sizeof magic, 0, err));
+    reader->can_split = !member->name && memcmp(magic, MAGIC, sizeof magic) == 0;
+    if (!reader->can_split) {
+        TRY(copy_member(reader, source, NULL, err));
+        file = &reader->copy;
+    }
+    if (start_span(reader, file, span, member->size, err) == 0)
+        return 0;
+    if (err->kind != ERROR_USAGE || !strstr(err->message, "BYTE_STREAM_SPLIT"))
+        return -1;
+    reader->can_split = false;
+    TRY(recode(reader, file, source_file(source)->path, err));
+    return start_span(reader, &reader->copy, span, member->size, err);
+}
+
 int parquet_reader_start(struct parquet_reader *reader, struct source *source, struct span span,
                          struct error *err)
 {
@@ -220,11 +271,26 @@ int parquet_reader_start(struct parquet_reader *reader, struct source *source, s
     return start(reader, source, span, err) < 0 ? blame_file(err) : 0;
 }
 
+/* Spark writes the last few thousand years that it can hold with a negative Julian day, and DuckDB
+ * takes the day for unsigned. Those times then come out 2^32 days late, modulo 2^64. */
+static void mend_int96(struct parquet_reader *reader, size_t column)
+{
+    const uint64_t shift = (uint64_t)MICROS_PER_DAY << 32;
+    const uint64_t span = (uint64_t)MICROS_PER_DAY * JULIAN_DAY_OF_1970;
+    uint64_t *values = (uint64_t *)sql_column(reader->session, column).values;
+    for (size_t row = 0; row < reader->session->rows; row++)
+        if (INT64_MAX - (values[row] - shift) <= span)
+            values[row] -= shift;
+}
+
 int parquet_reader_next(struct parquet_reader *reader, struct row_block *block, struct error *err)
 {
     int found = sql_next(reader->session, err);
     if (found <= 0)
         return found < 0 ? blame_file(err) : 0;
+    for (size_t i = 0; reader->has_int96 && i < reader->names.count; i++)
+        if (type_equal(reader->types[i], (struct type){.id = TYPE_TIMESTAMP}))
+            mend_int96(reader, i);
     size_t rows = reader->session->rows;
     reader->lines.size = 0;
     uint64_t *lines = (void *)buffer_reserve(&reader->lines, rows * sizeof *lines);

@@ -129,7 +129,7 @@ def test_bad_lines_are_refused_or_quarantined_with_their_numbers(project):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[{"a":1},\n{"a":2}', "a.json:3: the JSON breaks off"),
+        ('[{"a":1},\n{"a":2}', "a.json:2: the JSON breaks off"),
         ('[{"a":1}\n{"a":2}]', "a.json:2: expected a comma"),
         ('[{"a":1}]\n[{"a":2}]', "a.json:2: more text follows"),
         ("[1, 2]", "a.json:1: expected a JSON object"),

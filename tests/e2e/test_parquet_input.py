@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import sys
 import zipfile
 from decimal import Decimal
 
@@ -144,6 +145,15 @@ def test_small_files_are_compacted_to_the_target_size(project):
     assert all(0.95 <= size <= 1.05 for size in sizes[:-1])
 
 
+def test_an_encoding_that_duckdb_lacks_goes_through_pyarrow(project):
+    options = {"use_dictionary": False, "use_byte_stream_split": True}
+    project.write("a.parquet", parquet({"n": [1, None, 2**40]}, **options))
+    project.env["FAIRWAY_PYTHON"] = "false"
+    assert "only PyArrow can read" in ingest(project, "a.parquet", code=1).stderr
+    project.run("run", env={"FAIRWAY_PYTHON": sys.executable})
+    assert project.read("t")["n"].to_pylist() == [1, None, 2**40]
+
+
 def test_a_damaged_file_is_named(project):
     whole = parquet({"x": list(range(1000))})
     for content in (b"", whole[:-20], whole[:4] + b"\xff" * 40 + whole[44:]):
@@ -162,7 +172,7 @@ def comparable(column):
 def test_the_formats_own_test_files(project, shared_data):
     paths = sorted((shared_data / "parquet-testing").glob("*.parquet"))
     project.config({"tables": [{"name": path.stem, "path": str(path)} for path in paths]})
-    project.run("run")
+    project.run("run", env={"FAIRWAY_PYTHON": sys.executable})
     assert paths
     for path in paths:
         found = project.read(path.stem)

@@ -29,7 +29,9 @@ def visits(project):
 
 
 def test_partition_columns_have_their_true_types(visits):
-    sql = "SELECT month, year, count(*) n, sum(year) s, list(fee) l FROM t GROUP BY ALL ORDER BY ALL"
+    sql = (
+        "SELECT month, year, count(*) n, sum(year) s, list(fee) l FROM t GROUP BY ALL ORDER BY ALL"
+    )
     assert query(visits, f"SET threads = 1; {sql}; -- the end; really") == [
         {"month": "04", "year": 2023, "n": 1, "s": 2023, "l": [1.5]},
         {"month": "04", "year": 2024, "n": 1, "s": 2024, "l": [None]},
@@ -159,7 +161,9 @@ def test_an_installed_tree_can_move(visits, tmp_path, monkeypatch):
     shutil.rmtree(moved)
 
 
-def test_a_build_without_duckdb_reads_text_and_names_what_is_missing(project, tmp_path, monkeypatch):
+def test_a_build_without_duckdb_reads_text_and_names_what_is_missing(
+    project, tmp_path, monkeypatch
+):
     (tmp_path / "bin").mkdir()
     monkeypatch.setattr(conftest, "PROGRAM", shutil.copy(conftest.PROGRAM, tmp_path / "bin"))
     for name in ("a.csv", "a.json", "a.parquet", "a.sql"):

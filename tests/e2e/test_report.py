@@ -34,7 +34,9 @@ def render(tmp_path):
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []  # It will not start as root.
         profile = f"--user-data-dir={tmp_path / 'browser'}"
         command = [browser, *BROWSER_FLAGS, *sandbox, profile, "--dump-dom", page.as_uri()]
-        dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+        dom = subprocess.run(
+            command, capture_output=True, text=True, timeout=120, check=True
+        ).stdout
         assert "<img" not in dom
         assert "NaN" not in dom
         return dict(re.findall(r'<section id="(\w+)">(.*?)</section>', dom, re.S))
@@ -59,7 +61,7 @@ def test_an_ingest(project, render):
     project.run("submit", "--dry-run", *re.search(r"^ask for  (.*)", text, re.M)[1].split())
 
     sections = render(project)
-    assert list(sections) == "next workers backlog timeline sizes phases slowest".split()
+    assert list(sections) == ["next", "workers", "backlog", "timeline", "sizes", "phases", "slowest"]
     assert tasks_drawn(sections) == tasks
     near = sum(abs(f.stat().st_size / 2**18 - 1) < 0.05 for f in project.files("visits"))
     assert near > 0

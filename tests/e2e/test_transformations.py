@@ -127,7 +127,9 @@ def test_the_result_is_sized_and_may_drop_partition_columns(raw):
 @needs_duckdb
 def test_hdf5_takes_python_and_refuses_sql_up_front(raw):
     top = {"storage": {"format": "hdf5"}}
-    assert "cannot read HDF5" in ingest(raw, "raw", code=2, top=top, transformation="total.sql").stderr
+    assert (
+        "cannot read HDF5" in ingest(raw, "raw", code=2, top=top, transformation="total.sql").stderr
+    )
     assert not (raw.root / "data").exists()
     ingest(raw, "raw", top=top, transformation="total.py")
     with h5py.File(raw.files("t", "curated")[0]) as file:
@@ -179,7 +181,7 @@ def test_preprocess_runs_once_on_each_input_that_is_read(project, engine):
 
 
 def test_a_failed_program_names_its_input_and_finished_ones_are_kept(project):
-    project.write("raw/a.csv", "n\n1\n")
+    project.write("raw/a.csv", "n\n1000000\n")
     project.write("raw/b.csv", "n\nbad\n")
     program(project, 'cat "$1"; if grep -q bad "$1"; then echo sorry >&2; exit 3; fi')
     result = ingest(project, "raw", "--workers", 1, code=1, preprocess={"action": "./fix.sh"})
@@ -188,4 +190,4 @@ def test_a_failed_program_names_its_input_and_finished_ones_are_kept(project):
     project.write("raw/b.csv", "n\n2\n")
     project.run("run")
     assert calls(project) == ["a.csv", "b.csv", "b.csv"]
-    assert project.rows("t") == [{"n": 1}, {"n": 2}]
+    assert project.rows("t") == [{"n": 1000000}, {"n": 2}]

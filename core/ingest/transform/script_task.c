@@ -1,13 +1,12 @@
 #include "core/ingest/transform/script_task.h"
 
 #include "core/base/file.h"
+#include "core/base/python_runner.h"
 #include "core/ingest/query/layer.h"
 
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define PYTHON_RUNNER "libexec/fairway/fairway_runner/__main__.py"
 
 enum { KEPT_OUTPUT_BYTES = 16 << 20, SHOWN_ERROR_BYTES = 4000 };
 
@@ -155,11 +154,10 @@ static int run_python(struct script_runner *runner, json_t *shares, struct error
     char *plan = python_plan(&runner->context, shares);
     if (!plan)
         return error_set(err, ERROR_FAILED, "the script and the project's paths must be UTF-8");
-    char *entry = install_path(PYTHON_RUNNER);
-    const char *python = getenv("FAIRWAY_PYTHON");
+    char *entry = install_path(PYTHON_RUNNER_PATH);
     bool has_rivals = runner->context.table->transformation.per != PER_TABLE;
     struct process_options options = {
-        .argv = (const char *[]){python && *python ? python : "python3", entry, "transform", NULL},
+        .argv = (const char *[]){user_python(), entry, "transform", NULL},
         .env =
             (const char *[]){has_rivals && !getenv("OMP_NUM_THREADS") ? "OMP_NUM_THREADS=1" : NULL,
                              NULL},

@@ -8,6 +8,8 @@ if __name__ == "__main__":
     sys.path[:] = [os.path.dirname(here), *(path for path in sys.path if path != here)]
     if sys.argv[1:] == ["transform"]:
         from fairway_runner.transform import serve
+    elif sys.argv[1:] == ["recode"]:
+        from fairway_runner.recode import serve
     else:
         from fairway_runner.server import serve
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairway_runner.channel import UsageError
+from fairway_runner.conversion import Converter
 from fairway_runner.function import load_source
 from fairway_runner.tables import Table
 
@@ -46,7 +47,9 @@ def run(plan: dict[str, Any]) -> None:
     function = load_source(plan["path"], "transform", plan["source"].encode())
     for share in plan["shares"]:
         table = Table({**plan, "files": share["files"]})
-        frame = table.to_frame(table.join([table.read_unit(unit) for unit in table.list_units()]))
+        rows = table.join([table.read_unit(unit) for unit in table.list_units()])
+        frame = Converter(table.schema).convert(rows)
+        del rows
         save(to_table(function(frame)), share["output"])
 
 
