@@ -225,7 +225,7 @@ void texts_clear(struct texts *texts)
         free(texts->slots);
         texts->slots = NULL;
         texts->slot_count = 0;
-    } else if (texts->lookups) {
+    } else if (texts->lookups && texts->slots) {
         memset(texts->slots, 0, texts->slot_count * sizeof *texts->slots);
     }
     texts->count = 0;

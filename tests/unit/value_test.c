@@ -286,6 +286,17 @@ static void strings_keep_their_codes(void **state)
     texts_release(&texts);
 }
 
+/* Decoding counts repeats as lookups, even where no table of slots was ever made. */
+static void strings_clear_without_slots(void **state)
+{
+    (void)state;
+    struct texts texts = {.unshared = true, .lookups = 1};
+    texts_add(&texts, bytes_of("a"));
+    texts_clear(&texts);
+    assert_int_equal(texts.count, 0);
+    texts_release(&texts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +308,7 @@ int main(void)
         cmocka_unit_test(calendar_agrees_with_libc),
         cmocka_unit_test(quick_and_general_paths_agree),
         cmocka_unit_test(strings_keep_their_codes),
+        cmocka_unit_test(strings_clear_without_slots),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
