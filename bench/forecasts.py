@@ -10,7 +10,8 @@ from typing import Any
 from bench.agreement import data_files
 from bench.job import Job
 from bench.modes import Bench
-from bench.tools import FAIRWAY, ToolError, execute, measure, write_project
+from bench.program import FAIRWAY
+from bench.tools import ToolError, execute, measure, write_project
 from bench.workloads import Workload
 
 CLUSTER_BYTES = 10e12

@@ -29,8 +29,9 @@ enum {
 
 enum {
     MIB = 1 << 20,
-    FILE_COST_BYTES = 4 << 10, /* opening a file costs as much as converting this much */
-    MOST_EVEN_TASKS = 100000,  /* more would slow the simulation, and not change its result */
+    FILE_COST_BYTES = 4 << 10,    /* opening a file costs as much as converting this much */
+    OUTPUT_COST_BYTES = 64 << 10, /* and creating one as much as copying this much */
+    MOST_EVEN_TASKS = 100000,     /* more would slow the simulation, and not change its result */
     MASTER_STAGES = 5,
     GROUPS_PER_FILE = 12,
 
@@ -118,6 +119,13 @@ static void listing_add(struct modeller *modeller)
     master_stage_add(modeller, "plan", inputs * PLAN_SECONDS_PER_INPUT, 0);
 }
 
+/* For a stage whose work does not follow the text alone. */
+static void stage_rescale(const struct modeller *modeller, struct stage *stage, double scale)
+{
+    stage->work.seconds_here *= scale / modeller->scale;
+    stage->work.cpu_seconds *= scale / modeller->scale;
+}
+
 static void convert_shape(struct modeller *modeller, struct stage *stage)
 {
     const struct outline *outline = &modeller->sample->outline;
@@ -127,9 +135,7 @@ static void convert_shape(struct modeller *modeller, struct stage *stage)
     double *shares = arena_new(modeller->arena, outline->split_count, sizeof *shares);
     for (size_t i = 0; i < outline->split_count; i++)
         shares[i] = cost_bytes(outline->splits[i]) / cost_bytes(whole);
-    double by_cost = cost_bytes(whole) / cost_bytes(outline->sampled) / modeller->scale;
-    stage->work.seconds_here *= by_cost;
-    stage->work.cpu_seconds *= by_cost;
+    stage_rescale(modeller, stage, cost_bytes(whole) / cost_bytes(outline->sampled));
     stage->shares = shares;
     stage->task_count = outline->split_count;
     stage->work.bytes =
@@ -153,6 +159,10 @@ static void merge_shape(struct modeller *modeller, struct stage *stage)
 static void write_shape(struct modeller *modeller, struct stage *stage)
 {
     const struct workload *workload = modeller->workload;
+    double sampled = workload->output_bytes / modeller->scale +
+                     (double)modeller->sample->files.count * OUTPUT_COST_BYTES;
+    stage_rescale(modeller, stage,
+                  (workload->output_bytes + workload->output_files * OUTPUT_COST_BYTES) / sampled);
     double by_size = MIN(workload->output_files, workload->output_bytes / FILE_TASK_BYTES);
     stage->task_count = (size_t)ceil(MAX(by_size, workload->output_files / FILE_TASK_FILES));
     stage->work.bytes = 2 * workload->output_bytes;

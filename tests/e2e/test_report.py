@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from html import unescape
 
 import pytest
 from cluster import write_visits
@@ -34,9 +33,7 @@ def render(tmp_path):
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []  # It will not start as root.
         profile = f"--user-data-dir={tmp_path / 'browser'}"
         command = [browser, *BROWSER_FLAGS, *sandbox, profile, "--dump-dom", page.as_uri()]
-        dom = subprocess.run(
-            command, capture_output=True, text=True, timeout=120, check=True
-        ).stdout
+        dom = subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True, timeout=120)
         assert "<img" not in dom
         assert "NaN" not in dom
         return dict(re.findall(r'<section id="(\w+)">(.*?)</section>', dom, re.S))
@@ -61,7 +58,7 @@ def test_an_ingest(project, render):
     project.run("submit", "--dry-run", *re.search(r"^ask for  (.*)", text, re.M)[1].split())
 
     sections = render(project)
-    assert list(sections) == ["next", "workers", "backlog", "timeline", "sizes", "phases", "slowest"]
+    assert " ".join(sections) == "next workers backlog timeline sizes phases slowest"
     assert tasks_drawn(sections) == tasks
     near = sum(abs(f.stat().st_size / 2**18 - 1) < 0.05 for f in project.files("visits"))
     assert near > 0
@@ -80,7 +77,7 @@ def test_a_map_whose_failed_input_looks_like_markup(project, render):
     assert "\x1b" not in text
     sections = render(project)
     assert "&lt;/script&gt;&lt;!--&lt;img" in sections["failed"]
-    assert "cleared" in unescape(sections["failed"])
+    assert "cleared" in sections["failed"]
     assert "sizes" not in sections
 
 
