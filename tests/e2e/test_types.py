@@ -405,3 +405,10 @@ def test_only_a_nanosecond_timestamp_takes_nanoseconds(project):
     ingest(project, files, code=115, schema={"at": "TIMESTAMP"})
     ingest(project, files, schema={"at": "TIMESTAMP_NS"})
     assert project.read("t")["at"].cast("int64").to_pylist() == [1_000_000_789, -100]
+
+
+def test_mixed_decimal_marks_lead_to_the_odd_value(project):
+    files, schema = {"a.csv": "a;b\n1,5;x\n2,5;x\n3.5;x\n"}, {"a": "DOUBLE", "b": "STRING"}
+    assert "read_options.decimal" in ingest(project, files, code=115, schema=schema).stderr
+    result = ingest(project, files, code=115, schema=schema, read_options={"decimal": ","})
+    assert "a.csv:4:" in result.stderr

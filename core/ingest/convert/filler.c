@@ -27,6 +27,19 @@ static bool take_fault(struct filler *filler, uint64_t line)
     return is_first;
 }
 
+/* Whether the value is a number, in a style that another value of its column rules out. */
+static bool has_other_marks(const struct reading *reading, const struct notation *notation,
+                            struct bytes text)
+{
+    struct numeral numeral;
+    if (!reading->style.decimal || numeral_scan(text, reading->style, &numeral))
+        return false;
+    for (size_t i = 0; i < notation->style_count; i++)
+        if (numeral_scan(text, notation->styles[i], &numeral))
+            return true;
+    return false;
+}
+
 static void refuse(const struct filler *filler, struct misfit misfit, enum doubt doubt,
                    struct error *err)
 {
@@ -37,6 +50,9 @@ static void refuse(const struct filler *filler, struct misfit misfit, enum doubt
               value.text, doubt ? ", and " : "", doubt_cause(doubt));
     if (doubt)
         error_hint(err, "%s", doubt_remedy(doubt));
+    else if (has_other_marks(reading, &filler->binding->shape->notation, misfit.text))
+        error_hint(err, "the column mixes decimal marks; set read_options.decimal to the right "
+                        "one, and the next run names a value that has the other");
     else
         error_hint(err,
                    "add %s to read_options.null_values, declare a type that holds it, or "
