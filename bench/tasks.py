@@ -5,6 +5,7 @@ import contextlib
 import functools
 import logging
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -186,4 +187,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     main()

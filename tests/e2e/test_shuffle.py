@@ -7,13 +7,13 @@ from fairway_runner.shuffle import Shuffle
 
 
 @pytest.mark.parametrize(("groups", "buckets"), [(1, 5), (40, 5), (90_000, 0), (3000, 5)])
-def test_groups_are_whole_sorted_and_in_the_tables_order(tmp_path, groups, buckets):
+@pytest.mark.parametrize("is_text", [True, False])
+def test_groups_are_whole_sorted_and_in_the_tables_order(tmp_path, groups, buckets, is_text):
     pieces, rows = 5, max(groups * 2, 100)
     random = np.random.default_rng(groups)
     keys = random.integers(0, groups, pieces * rows)
-    table = pa.table(
-        {"key": pa.array(keys, mask=keys == 7).cast("utf8"), "row": np.arange(pieces * rows)}
-    )
+    key = pa.array(keys, mask=keys == 7).cast("utf8") if is_text else (keys - 20) * 21
+    table = pa.table({"key": key, "row": np.arange(pieces * rows)})
     shuffle = Shuffle(str(tmp_path), ["key"])
     for piece in range(pieces):
         shuffle.split(piece, table.slice(piece * rows, rows), buckets, syncs=bool(buckets))

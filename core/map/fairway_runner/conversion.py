@@ -24,7 +24,7 @@ def is_numeric(dtype: Any) -> bool:
 
 def convert_column(column: pa.ChunkedArray, dtype: Any) -> Any:
     if is_numeric(dtype):
-        return np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks])
+        return np.require(column.to_numpy(), requirements="W")
     return dtype.__from_arrow__(column)
 
 

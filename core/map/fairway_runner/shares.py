@@ -20,7 +20,7 @@ from fairway_runner.shuffle import Shuffle
 from fairway_runner.tables import Table, Unit
 
 # Pieces depend on the table alone, so that a run can resume on other workers.
-PIECES_WANTED = 12
+PIECES_WANTED = 16
 PIECE_BYTES = 8 << 20, 256 << 20
 # Making a DataFrame costs as much as copying thousands of rows, so small groups share one.
 BLOCK_ROWS = 1 << 14

@@ -26,7 +26,9 @@ OPEN_RUNS = 64
 
 def stable_order(codes: Numbers, count: int) -> Numbers:
     """Sorts codes below `count`. NumPy's stable sort takes linear time only for 16 bits."""
-    order = np.argsort(codes.astype(np.uint8 if count <= 256 else np.uint16), kind="stable")
+    order = np.argsort(
+        codes.astype(np.uint8 if count <= 256 else np.uint16, copy=False), kind="stable"
+    )
     if count > 1 << 16:
         order = order[np.argsort((codes[order] >> 16).astype(np.uint16), kind="stable")]
     return order
@@ -41,8 +43,26 @@ def key_column(column: pa.ChunkedArray) -> pa.Array:
     return column.combine_chunks()
 
 
+def number_close_integers(key: pa.Array) -> tuple[Numbers, int] | None:
+    """Ids and years lie close together, and need no hashing."""
+    if not pa.types.is_signed_integer(key.type) or key.null_count or not len(key):
+        return None
+    values = key.to_numpy()
+    least = int(values.min())
+    if int(values.max()) - least >= 1 << 16:
+        return None
+    # Both wrap in the same way, which leaves the difference right.
+    offsets = values.astype(np.uint16) - np.uint16(least & 0xFFFF)
+    is_used = np.zeros(1 << 16, bool)
+    is_used[offsets] = True
+    codes = (np.cumsum(is_used) - 1).astype(np.uint16)
+    return codes.take(offsets), int(is_used.sum())
+
+
 def number_groups(keys: list[pa.Array]) -> tuple[Numbers, int]:
     """Each row's group, and how many there are."""
+    if len(keys) == 1 and (numbered := number_close_integers(keys[0])):
+        return numbered
     encoded = pc.dictionary_encode(keys[0], null_encoding="encode")
     for key in keys[1:]:
         more = pc.dictionary_encode(key, null_encoding="encode")
@@ -98,7 +118,12 @@ class Shuffle:
         counts = np.bincount(codes, minlength=count)
         stretches = stretches.append_column("start", pa.array(starts_of(counts)))
         self.save(f"{name}.keys", stretches.append_column("rows", pa.array(counts)), syncs)
-        self.save(name, table.take(stable_order(codes, count)), syncs)
+        # The list has each group's key, so only a merge needs it in every row.
+        for column, key in zip([] if buckets else self.by, keys):
+            if key.type == table[column].type and not pa.types.is_floating(key.type):
+                at = table.schema.get_field_index(column)
+                table = table.set_column(at, column, pa.nulls(len(table)))
+        self.save(name, pc.take(table, stable_order(codes, count), boundscheck=False), syncs)
 
     def split(self, piece: int, table: pa.Table, buckets: int, syncs: bool) -> None:
         self.save_run(f"split-{piece}", table, buckets, syncs)
@@ -124,7 +149,7 @@ class Shuffle:
         stretches = pa.concat_tables(lists).append_column("run", pa.array(runs))
         stretches = stretches.sort_by([(name, "ascending") for name in self.key_names])
         codes, count = number_groups([stretches[name].combine_chunks() for name in self.key_names])
-        firsts = np.flatnonzero(np.diff(codes, prepend=-1))
+        firsts = np.flatnonzero(np.diff(codes.astype(np.int64), prepend=-1))
         groups = stretches.select(self.key_names).take(firsts)
         groups = groups.append_column("first", pa.array(firsts))
         rows = np.add.reduceat(stretches["rows"].to_numpy(), firsts)
@@ -146,20 +171,40 @@ class Shuffle:
         return sizes
 
     @functools.cached_property
-    def stretches(self) -> pa.Table:
-        return self.load_file("stretches")
+    def stretches(self) -> list[Numbers]:
+        return [column.to_numpy() for column in self.load_file("stretches").columns]
+
+    @functools.cached_property
+    def firsts(self) -> Numbers:
+        """Each group's first stretch, and then the end."""
+        return np.append(self.groups["first"].to_numpy(), len(self.stretches[0]))
+
+    @functools.cached_property
+    def stage(self) -> str:
+        return str(self.groups.schema.metadata[b"stage"].decode())
 
     def keys(self, first: int, end: int) -> list[tuple[Any, ...]]:
         return list(zip(*(self.groups[name][first:end].to_pylist() for name in self.key_names)))
 
     def read(self, first: int, end: int) -> pa.Table:
         """The rows of some groups, one group after another."""
-        bounds = [*self.groups["first"][first : end + 1].to_pylist(), len(self.stretches)]
-        chosen = self.stretches[bounds[0] : bounds[end - first]]
-        runs, starts, counts = (column.to_numpy() for column in chosen.columns)
-        stage = self.groups.schema.metadata[b"stage"].decode()
+        table = self.read_stretches(first, end)
+        for column, name in zip(self.by, self.key_names):
+            if pa.types.is_null(table[column].type):
+                keys = self.groups[name]
+                if end - first == 1:
+                    cells = pa.repeat(keys[first], len(table))
+                else:
+                    cells = keys.take(np.repeat(np.arange(first, end), self.sizes[first:end]))
+                table = table.set_column(table.schema.get_field_index(column), column, cells)
+        return table
+
+    def read_stretches(self, first: int, end: int) -> pa.Table:
+        chosen = slice(self.firsts[first], self.firsts[end])
+        runs, starts, counts = (column[chosen] for column in self.stretches)
+        stage = self.stage
         if end - first == 1:
-            places = zip(runs, starts, counts)
+            places = zip(runs.tolist(), starts.tolist(), counts.tolist())
             return pa.concat_tables(self.load(f"{stage}-{r}").slice(s, c) for r, s, c in places)
         # Small groups have many short stretches, so each run is asked once for all of its own.
         run_of_row = np.repeat(runs, counts)
