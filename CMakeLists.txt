@@ -47,7 +47,7 @@ find_package(Threads REQUIRED)
 include(cmake/embed.cmake)
 
 add_subdirectory(core)
-foreach(part slurm orchestrator mpi_worker sql)
+foreach(part slurm orchestrator mpi_worker sql serve)
   if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -14,3 +14,5 @@ fairway_part(fairway-slurm libslurm "jobs are submitted, but not fitted to a par
   "install Slurm's development files, or add Slurm's prefix to CMAKE_PREFIX_PATH")
 fairway_part(fairway-sql DuckDB "there is no SQL, and no JSON or Parquet input"
   "set DuckDB_ROOT to a folder that holds include/duckdb.h and lib/libduckdb.so")
+fairway_part(fairway-serve libmicrohttpd "there is no REST server"
+  "install its development files, or add its prefix to CMAKE_PREFIX_PATH")

@@ -8,6 +8,7 @@ fairway_embed(fairway template_config templates/fairway.yaml)
 fairway_embed(fairway template_visits_ct templates/visits_CT_2023.csv)
 fairway_embed(fairway template_visits_ny templates/visits_NY_2024.csv)
 
+fairway_embed(fairway apply_macros apply_macros.sql)
 fairway_embed(fairway python_check doctor/python_check.py)
 fairway_embed(fairway completion_bash reference/completion.sh)
 fairway_embed(fairway completion_zsh reference/completion.zsh)

@@ -1,9 +1,9 @@
-#include <fnmatch.h>
 #include <jansson.h>
 #include <sys/stat.h>
 
 #include "core/config/paths.h"
 #include "core/ingest/store/store.h"
+#include "core/map/apply_call.h"
 #include "core/read/listing.h"
 #include "orchestrator/command.h"
 #include "orchestrator/tasks/start.h"
@@ -46,11 +46,6 @@ static const struct mode *mode_find(const struct options *options, struct error 
     error_set(err, ERROR_USAGE, "expected rows, groups, index, table or once, not %s",
               quoted_text(bytes_of(name)).text);
     return NULL;
-}
-
-static bool names_file(const char *source)
-{
-    return source && fnmatch("@(*/*|*.parquet|*.arrow)", source, FNM_EXTMATCH) == 0;
 }
 
 /* Fails on a name that is not UTF-8. */
@@ -112,7 +107,7 @@ static int table_plan(json_t *plan, struct start *start, struct error *err)
 {
     struct config *config = start->config;
     const char *source = option_text(start->options, OPTION_SOURCE);
-    if (names_file(source))
+    if (apply_names_file(source))
         return file_plan(plan, path_absolute(&config->arena, start->spec.folder, source), err);
     if (!source && config->table_count > 1)
         return error_set(err, ERROR_USAGE, "the project has several tables: name one with --table");
@@ -171,7 +166,7 @@ static int apply_run(const struct options *options, struct error *err)
     const struct mode *mode = mode_find(options, err);
     if (!mode)
         return -1;
-    bool needs_tables = mode->reads_table && !names_file(option_text(options, OPTION_SOURCE));
+    bool needs_tables = mode->reads_table && !apply_names_file(option_text(options, OPTION_SOURCE));
     struct start start = {
         apply_command.name, options,
         .config = options_load_config(options, needs_tables ? NEED_TABLES : NEED_SETTINGS, err)};

@@ -30,6 +30,7 @@ extern const struct command plan_command, report_command;
 extern const struct command status_command, wait_command, logs_command, cancel_command;
 extern const struct command execute_command, attempt_command, sentinel_command;
 extern const struct command map_command, apply_command, results_command, retry_command;
+extern const struct command serve_command;
 extern const struct command generate_schema_command, query_command, summarize_command;
 
 /* In the order that help shows them. Ends with NULL. */

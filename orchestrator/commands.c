@@ -19,6 +19,7 @@ const struct command *const command_table[] = {
     &retry_command,
     &summarize_command,
     &query_command,
+    &serve_command,
     &doctor_command,
     &clean_command,
     &execute_command,

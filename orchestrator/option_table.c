@@ -50,7 +50,8 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_PARAM] = {"param", NULL, "NAME=VALUE",
                       .help =
                           "a named argument for every call: JSON, or else text; may be repeated"},
-    [OPTION_PARAMS] = {"params", NULL, "JSON", .help = "such arguments, as one object"},
+    [OPTION_PARAMS] = {"params", NULL, "JSON",
+                       .help = "such arguments, as one object; @FILE reads it from a file"},
     [OPTION_MAX_WORKERS] = {"max-workers", "workers", "N",
                             "tasks at once (default: one per CPU; at most 4 on a login node)",
                             SETS(workers, SETTING_POSITIVE)},
@@ -80,6 +81,16 @@ const struct option_spec option_table[OPTION_COUNT] = {
          .help = "LOW (2 tasks at once, the default), MEDIUM (4), HIGH (8), or one of the site's"},
     [OPTION_FIGURES] = {"figures", NULL, "FOLDER",
                         .help = "where figures go (default: in the run's work folder)"},
+
+    [OPTION_PORT] = {"port", NULL, "N", "the port on 127.0.0.1 (default: any free one)",
+                     CHECKED(SETTING_COUNT)},
+    [OPTION_TOKEN_FILE] = {"token-file", NULL, "FILE",
+                           .help = "holds the token (default: ~/.local/state/fairway/token)"},
+    [OPTION_MAX_JOBS] = {"max-jobs", NULL, "N", "jobs at once; more are refused (default 8)",
+                         CHECKED(SETTING_POSITIVE)},
+    [OPTION_IDLE] = {"idle-timeout", NULL, "SECONDS",
+                     "for a client to send its request, or to go on reading (default 10)",
+                     CHECKED(SETTING_POSITIVE)},
 
     [OPTION_NODES] = {"slurm-nodes", "nodes", "N",
                       "nodes (default 1, or 2 with MPI); more than one selects the MPI engine",

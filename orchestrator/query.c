@@ -1,5 +1,6 @@
 #include "core/base/file.h"
 #include "core/ingest/query/layer.h"
+#include "core/sql/protocol.h"
 #include "core/sql/quote.h"
 #include "orchestrator/command.h"
 #include "orchestrator/launch.h"
@@ -7,6 +8,8 @@
 #include <stdlib.h>
 
 enum { MAX_SQL_BYTES = 16 << 20 };
+
+extern const char apply_macros[];
 
 struct query {
     const struct config *config;
@@ -23,7 +26,9 @@ static int create_views(struct query *query, size_t index, struct error *err)
     struct buffer name = {0};
     sql_put_name(&name, table->name);
     char *processed = string_format("processed.%s", buffer_string(&name));
-    char *aliases = string_format("CREATE VIEW curated.%s AS FROM main.%s", name.data, name.data);
+    char *aliases = string_format("CREATE VIEW curated.%s AS FROM main.%s; "
+                                  "COMMENT ON VIEW main.%s IS '" SQL_TABLE_COMMENT "'",
+                                  name.data, name.data, name.data);
     int result = -1;
     if (layer_create_view(&query->session, processed, 2 * index, table, err) == 0 &&
         layer_create_view(&query->session, name.data, 2 * index + 1, &curated, err) == 0)
@@ -31,6 +36,17 @@ static int create_views(struct query *query, size_t index, struct error *err)
     free(processed);
     free(aliases);
     buffer_release(&name);
+    return result;
+}
+
+static int create_macros(struct query *query, struct error *err)
+{
+    struct buffer sql = {0};
+    buffer_format(&sql, "CREATE MACRO fairway_config() AS ");
+    sql_put_text(&sql, query->config->path);
+    buffer_format(&sql, ";\n%s", apply_macros);
+    int result = sql_execute(&query->session, buffer_string(&sql), err);
+    buffer_release(&sql);
     return result;
 }
 
@@ -59,8 +75,12 @@ static int answer(struct query *query, const char *sql, struct print_target targ
     for (size_t i = 0; i < query->config->table_count; i++)
         if (create_views(query, i, err) < 0)
             query->absences[i] = *err;
-    if (sql_query(session, sql, err) < 0)
+    TRY(create_macros(query, err));
+    if (sql_query(session, sql, err) < 0) {
+        if (strstr(err->message, SQL_APPLY_FAILED))
+            return error_set(err, ERROR_FAILED, SQL_APPLY_FAILED ", so the query has no result");
         return explain_absence(query, err);
+    }
     return session->schema.count ? sql_print(session, target, err) : sql_next(session, err);
 }
 

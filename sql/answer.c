@@ -51,6 +51,18 @@ static int prepare(struct answer *answer, const char *sql, struct error *err)
                             err);
 }
 
+int answer_put_typed(struct database *database, const char *from, struct buffer *sql,
+                     struct error *err)
+{
+    struct answer answer = {0};
+    int result = database_prepare(database, from, &answer.statement, err);
+    bool has_casts = result == 0 && put_casts(&answer);
+    buffer_format(sql, "%s %s", has_casts ? buffer_string(&answer.text) : "", from);
+    duckdb_destroy_prepare(&answer.statement);
+    buffer_release(&answer.text);
+    return result;
+}
+
 static int send_columns(struct answer *answer, struct error *err)
 {
     /* A statement such as CREATE or SET has a column too, which says nothing. */

@@ -33,13 +33,15 @@ int database_open(struct database *database, const char *threads, const char *me
     return result;
 }
 
-static int run_prepared(duckdb_prepared_statement statement, struct error *err)
+static int run_prepared(struct database *database, duckdb_prepared_statement statement,
+                        struct error *err)
 {
     duckdb_result result;
     int status = 0;
     if (duckdb_execute_prepared(statement, &result) != DuckDBSuccess)
         status = error_set(err, ERROR_USAGE, "%s", duckdb_result_error(&result));
     duckdb_destroy_result(&result);
+    database->statements_run++;
     return status;
 }
 
@@ -59,7 +61,7 @@ int database_prepare(struct database *database, const char *sql, duckdb_prepared
             DuckDBSuccess)
             result = error_set(err, ERROR_USAGE, "%s", duckdb_prepare_error(*last));
         else if (i + 1 < count)
-            result = run_prepared(*last, err);
+            result = run_prepared(database, *last, err);
     }
     duckdb_destroy_extracted(&statements);
     return result;

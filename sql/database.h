@@ -14,6 +14,7 @@ duckdb_prepared_statement_column_logical_type(duckdb_prepared_statement statemen
 struct database {
     duckdb_database handle;
     duckdb_connection connection;
+    uint64_t statements_run; /* of those before a request's last */
 };
 
 /* The values are those of DuckDB's settings. An empty `spill_dir` forbids spilling. */

@@ -4,6 +4,7 @@
 #include "core/base/process.h"
 #include "core/sql/protocol.h"
 #include "sql/answer.h"
+#include "sql/apply_function.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -79,9 +80,9 @@ int main(int argc, char **argv)
     pthread_t watcher;
     pthread_create(&watcher, NULL, end_with_parent, argv[3]);
     struct server server = {0};
-    /* Table functions are to be registered on the connection between these two steps. */
+    struct applier applier = {&server.database, .spill_dir = argv[3]};
     if (database_open(&server.database, argv[1], argv[2], argv[3], &err) < 0 ||
-        serve(&server, &err) < 0)
+        apply_function_register(&applier, &err) < 0 || serve(&server, &err) < 0)
         _exit(error_report(&err));
     return pthread_join(watcher, NULL);
 }

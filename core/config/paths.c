@@ -119,3 +119,11 @@ const char *path_real(struct arena *arena, const char *path)
     free(head);
     return whole;
 }
+
+const char *path_in_state(struct arena *arena, const char *name, struct error *err)
+{
+    const char *state = getenv("XDG_STATE_HOME");
+    if (!state || *state != '/')
+        state = path_expand(arena, "~/.local/state", err);
+    return state ? arena_format(arena, "%s/fairway/%s", state, name) : NULL;
+}

@@ -11,5 +11,8 @@ const char *path_expand(struct arena *arena, const char *path, struct error *err
  * where ".." needs it. */
 const char *path_absolute(struct arena *arena, const char *folder, const char *path);
 
+/* `name` in the user's $XDG_STATE_HOME/fairway, by default ~/.local/state/fairway. */
+const char *path_in_state(struct arena *arena, const char *name, struct error *err);
+
 /* An absolute path with the links followed in as much of it as exists. */
 const char *path_real(struct arena *arena, const char *path);

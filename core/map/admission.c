@@ -35,11 +35,8 @@ static struct lock *place_await(struct pool *pool, const char *folder, const cha
 struct lock *admission_await(struct pool *pool, const char *level, size_t places, struct error *err)
 {
     struct arena arena = {0};
-    struct lock *lock = NULL;
-    const char *state = getenv("XDG_STATE_HOME");
-    if ((state && *state == '/') || (state = path_expand(&arena, "~/.local/state", err)))
-        lock = place_await(pool, arena_format(&arena, "%s/fairway/levels/%s", state, level), level,
-                           places, err);
+    const char *folder = path_in_state(&arena, arena_format(&arena, "levels/%s", level), err);
+    struct lock *lock = folder ? place_await(pool, folder, level, places, err) : NULL;
     if (!lock && err->kind != ERROR_INTERRUPTED)
         error_hint(err, "service levels need a folder to write in: set $XDG_STATE_HOME");
     arena_release(&arena);

@@ -7,6 +7,11 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+/* Marks a view that stands for a whole stored table, which `fairway apply` can read by name. */
+#define SQL_TABLE_COMMENT "a table of the project"
+/* In the message of a statement that was right, but whose Python function failed. */
+#define SQL_APPLY_FAILED "fairway apply did not succeed"
+
 enum sql_message {
     /* Requests. */
     SQL_LEND,  /* carries a descriptor; the body is the int that it is to become. No reply */

@@ -35,7 +35,9 @@ static int params_gather(json_t *params, const struct options *options, struct e
     struct string_list objects = options->values[OPTION_PARAMS];
     for (size_t i = 0; i < objects.count; i++) {
         json_error_t mistake;
-        json_t *object = json_loads(objects.items[i], JSON_ALLOW_NUL, &mistake);
+        const char *text = objects.items[i];
+        json_t *object = *text == '@' ? json_load_file(text + 1, JSON_ALLOW_NUL, &mistake)
+                                      : json_loads(text, JSON_ALLOW_NUL, &mistake);
         if (json_object_update_new(params, object) < 0)
             return error_set(err, ERROR_USAGE, "--params: expected a JSON object: %s",
                              object ? "this is an array" : mistake.text);

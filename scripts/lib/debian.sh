@@ -9,8 +9,8 @@ BUILD_PACKAGES=(
 )
 UNIT_PACKAGES=(libcmocka-dev)
 E2E_PACKAGES=(
-    bzip2 chromium dpkg-dev environment-modules file git groff-base hdf5-tools iproute2 libpmix-dev
-    make man-db munge slurm-client slurmctld slurmd time xz-utils zip zsh zstd
+    bzip2 chromium curl dpkg-dev environment-modules file git groff-base hdf5-tools iproute2
+    libpmix-dev make man-db munge procps slurm-client slurmctld slurmd time xz-utils zip zsh zstd
 )
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)
