@@ -73,8 +73,7 @@ def test_results_keep_their_types(project):
         "seen": datetime.datetime(2024, 2, 29, 1, 2, 3, 4, tzinfo=datetime.timezone.utc),
         "raw": b"\0\xff",
     }
-    imports = "import datetime, pandas\nfrom decimal import Decimal\n"
-    udf(project, f"{imports}def f(i): return pandas.DataFrame([{row!r}])")
+    udf(project, f"import datetime\nfrom decimal import Decimal\ndef f(i): return {row!r}")
     project.run("query", "FROM fairway_index_apply(1, 'work.py:f')", "-o", "out.parquet")
     table = pq.read_table(project.root / "out.parquet")
     assert table.to_pylist() == [{"index": 1} | row]

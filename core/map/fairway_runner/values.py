@@ -69,6 +69,12 @@ def is_missing(value: Any) -> bool:
     return type(value).__name__ in ("NAType", "NaTType")
 
 
+def has_arrow() -> bool:
+    from importlib.util import find_spec
+
+    return find_spec("pyarrow") is not None
+
+
 def to_json(value: Any) -> bytes:
     import json
 
@@ -92,7 +98,7 @@ def encode_cell(value: Any) -> bytes:
         return b"\0DOUBLE\0" + REAL(9, 1, value)
     if isinstance(value, (bytes, bytearray)):
         return encode_text(b"BINARY", bytes(value))
-    if "pyarrow" in sys.modules and type(value).__name__ in TYPED_BY_ARROW:
+    if type(value).__name__ in TYPED_BY_ARROW and has_arrow():
         from fairway_runner.frames import encode_scalar
 
         return encode_scalar(value)
