@@ -153,10 +153,12 @@ static int rows_read(struct rows *rows, const char *copy, struct error *err)
                            has_decimal_commas);
     }
     TRY(file_visit(rows, block_store, err));
-    uint64_t titles = reader_progress(rows->reader)->skipped[SKIP_PREAMBLE];
-    if (titles)
-        message_print("--inputs: passed over %" PRIu64 " line%s above the header", titles,
-                      plural(titles));
+    for (enum skip_reason reason = 0; reason < SKIP_QUARANTINED; reason++) {
+        uint64_t lines = reader_progress(rows->reader)->skipped[reason];
+        if (lines)
+            message_print("--inputs: skipped %" PRIu64 " line%s %s", lines, plural(lines),
+                          skip_reason_text(reason));
+    }
     return 0;
 }
 

@@ -1,4 +1,6 @@
 /* CSV, TSV and their kin. */
+#include <ctype.h>
+
 #include "core/read/cells.h"
 #include "core/read/format.h"
 
@@ -52,6 +54,29 @@ static void take_names(struct reader *reader)
     free(unquoted);
 }
 
+/* One name, or names such as 0,1,2, could well be a row's values too. */
+static void keep_header(struct reader *reader)
+{
+    struct bytes text = record_text(&reader->scan, reader->dialect.header);
+    bool has_letter = false;
+    for (size_t i = 0; i < text.size && !has_letter; i++)
+        has_letter = isalpha((uint8_t)text.data[i]) || text.data[i] & 0x80;
+    reader->header.size = 0;
+    if (reader->table->read.header && reader->dialect.columns > 1 && has_letter)
+        buffer_append(&reader->header, text.data, text.size);
+}
+
+static bool repeats_header(const struct reader *reader, const struct record *record)
+{
+    struct bytes text = record_text(&reader->scan, *record);
+    if (!reader->header.size ||
+        (text.data[0] != reader->header.data[0] && text.data[0] != BYTE_ORDER_MARK[0]))
+        return false;
+    size_t mark = byte_order_mark_size(text);
+    return bytes_equal((struct bytes){text.data + mark, text.size - mark},
+                       buffer_bytes(&reader->header));
+}
+
 static int delimited_start(struct reader *reader, char delimiter, struct error *err)
 {
     const struct table_config *table = reader->table;
@@ -74,6 +99,7 @@ static int delimited_start(struct reader *reader, char delimiter, struct error *
     }
     if (!declared && !header_is_known(reader))
         take_names(reader);
+    keep_header(reader);
     reader->progress.skipped[SKIP_PREAMBLE] += dialect->lines_above;
     reader->progress.lines += dialect->lines_above + dialect->header.lines;
     window_pass(&reader->window, dialect->header.next);
@@ -104,6 +130,8 @@ static int delimited_judge(const struct reader *reader, const struct record *rec
     if (((uint8_t)first <= ' ' || first == scan->syntax.delimiter) &&
         record_is_blank(scan, *record))
         return SKIP_BLANK;
+    if (repeats_header(reader, record))
+        return SKIP_HEADER_AGAIN;
     if (scan->strays.count > 0 && record_has_stray(scan, *record)) {
         stray_error(err);
         return VERDICT_BAD_QUOTES;

@@ -67,13 +67,22 @@ enum input_format input_format_of(const struct table_config *table, const char *
     return table->format == INPUT_BY_EXTENSION ? file_kind_of(name).format : table->format;
 }
 
+/* No more than these: "license" may well be a folder of data, and .md may be Maryland. */
+static bool is_documentation(const char *name)
+{
+    return strcmp(name, "README") == 0 || strcmp(name, "LICENSE") == 0 ||
+           strcasecmp(name, "README.txt") == 0 || strcasecmp(name, "README.md") == 0 ||
+           ends_in(bytes_of(name), ".pdf");
+}
+
 bool file_name_is_clutter(const char *name)
 {
     /* _2020.csv and _key=1 are data; _SUCCESS and __MACOSX are not. */
     bool marker = name[0] == '_' && !strpbrk(name, ".=");
     bool backup = name[0] && name[strlen(name) - 1] == '~';
     return name[0] == '.' || marker || backup || strncmp(name, "~$", 2) == 0 ||
-           strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0;
+           strcasecmp(name, "Thumbs.db") == 0 || strcasecmp(name, "desktop.ini") == 0 ||
+           is_documentation(name);
 }
 
 bool file_name_matches(const char *pattern, const char *name)

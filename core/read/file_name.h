@@ -25,7 +25,7 @@ struct bytes file_name_less_compression(const char *name);
 enum input_format input_format_of(const struct table_config *table, const char *name);
 
 /* Whether one part of a path names what programs leave beside data: hidden files, markers such
- * as _SUCCESS, lock files and backups. */
+ * as _SUCCESS, lock files, backups and documentation. */
 bool file_name_is_clutter(const char *name);
 /* Matches one part of a path. Clutter matches only a pattern that starts as the name does. */
 bool file_name_matches(const char *pattern, const char *name);

@@ -28,6 +28,7 @@ struct reader {
     struct dialect dialect;
     struct names names;
     struct buffer names_key; /* what the names were made from, as the next member often has too */
+    struct buffer header;    /* its text, if a later copy of it could not be a row */
     uint64_t line_bytes;     /* that a fixed-width line needs */
     uint64_t span_end;
     struct reader_progress progress;
@@ -57,6 +58,14 @@ struct text_format {
 };
 
 extern const struct text_format delimited_format, fixed_width_format;
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Of one that text follows; else 0. */
+static inline size_t byte_order_mark_size(struct bytes text)
+{
+    return text.size > 3 && memcmp(text.data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+}
 
 /* The number of leading bytes that are valid in the member's encoding. */
 size_t reader_valid_size(const struct reader *reader, struct bytes text);

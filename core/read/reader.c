@@ -26,6 +26,7 @@ void reader_destroy(struct reader *reader)
     window_release(&reader->window);
     names_release(&reader->names);
     buffer_release(&reader->names_key);
+    buffer_release(&reader->header);
     scan_release(&reader->scan);
     free(reader->starts);
     free(reader->firsts);
@@ -89,10 +90,9 @@ static int check_not_binary(struct reader *reader, struct bytes start, struct er
 /* Passes all that comes before the first row. */
 static int pass_head(struct reader *reader, struct error *err)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct view view;
     TRY(window_view(&reader->window, 256, &view, err));
-    size_t mark = view.size > 3 && memcmp(view.data, byte_order_mark, 3) == 0 ? 3 : 0;
+    size_t mark = byte_order_mark_size((struct bytes){view.data, view.size});
     struct bytes start = {view.data + mark, view.size - mark};
     TRY(check_not_binary(reader, start, err));
     reader->charset = reader->has_charset && !mark ? &reader->table_charset : NULL;
@@ -148,4 +148,14 @@ const char *const *reader_names(const struct reader *reader, size_t *count)
 const struct reader_progress *reader_progress(const struct reader *reader)
 {
     return &reader->progress;
+}
+
+const char *skip_reason_text(enum skip_reason reason)
+{
+    static const char *const causes[] = {
+        [SKIP_PREAMBLE] = "above the header",          [SKIP_BLANK] = "with no values",
+        [SKIP_SHORT] = "under min_line_length",        [SKIP_OTHER_TYPE] = "of another record type",
+        [SKIP_HEADER_AGAIN] = "with the header again",
+    };
+    return causes[reason];
 }

@@ -18,13 +18,17 @@ struct span {
 
 /* Lines that hold no row, by cause. */
 enum skip_reason {
-    SKIP_PREAMBLE,    /* above the header: `skip`, titles, sep= */
-    SKIP_BLANK,       /* empty, or bare separators */
-    SKIP_SHORT,       /* under min_line_length */
-    SKIP_OTHER_TYPE,  /* fails record_type_filter */
-    SKIP_QUARANTINED, /* rows, not lines */
+    SKIP_PREAMBLE,     /* above the header: `skip`, titles, sep= */
+    SKIP_BLANK,        /* empty, or bare separators */
+    SKIP_SHORT,        /* under min_line_length */
+    SKIP_OTHER_TYPE,   /* fails record_type_filter */
+    SKIP_HEADER_AGAIN, /* as where files were joined end to end */
+    SKIP_QUARANTINED,  /* rows, not lines */
     SKIP_REASON_COUNT
 };
+
+/* To follow "lines", for a reason before SKIP_QUARANTINED. */
+const char *skip_reason_text(enum skip_reason reason);
 
 /* Lines count from 1 at the first line of the span, which for begin == 0 is the member's first. */
 struct reader_progress {

@@ -412,3 +412,20 @@ def test_mixed_decimal_marks_lead_to_the_odd_value(project):
     assert "read_options.decimal" in ingest(project, files, code=115, schema=schema).stderr
     result = ingest(project, files, code=115, schema=schema, read_options={"decimal": ","})
     assert "a.csv:4:" in result.stderr
+
+    lenient = {"schema": schema, "type_enforcement": {"on_fail": None}}
+    assert "read_options.decimal" in ingest(project, files, code=115, **lenient).stderr
+    ingest(project, files, read_options={"decimal": ","}, **lenient)
+    assert project.read("t")["a"].to_pylist() == [1.5, 2.5, None]
+
+
+def test_joined_files_and_a_readme_give_the_clean_result(project):
+    joined = '\ufeff"id",name\r\n1,a\r\n' * 2 + '"id",name\n2,b\n'
+    result = ingest(project, {"all.csv": joined, "README.txt": "About\nthese files\n"})
+    assert project.read("t").to_pydict() == {"id": [1, 1, 2], "name": ["a", "a", "b"]}
+    assert "skipped 2 lines with the header again" in result.stderr
+
+
+def test_a_row_may_equal_a_header_of_numbers(project):
+    ingest(project, {"a.csv": "0,1\n0,1\n"})
+    assert project.rows("t") == [{"0": 0, "1": 1}]

@@ -32,7 +32,8 @@ static bool has_other_marks(const struct reading *reading, const struct notation
                             struct bytes text)
 {
     struct numeral numeral;
-    if (!reading->style.decimal || numeral_scan(text, reading->style, &numeral))
+    if (!reading->style.decimal || notation->style_given ||
+        numeral_scan(text, reading->style, &numeral))
         return false;
     for (size_t i = 0; i < notation->style_count; i++)
         if (numeral_scan(text, notation->styles[i], &numeral))
@@ -87,7 +88,9 @@ static int judge(struct filler *filler, struct misfit misfit, struct error *err)
         return 0;
     }
     enum doubt doubt = doubt_about(filler, misfit);
-    if (doubt || !reading->declared || !binding->table->null_on_fail) {
+    /* One odd value must not turn all those with the other decimal mark into nulls. */
+    if (doubt || !reading->declared || !binding->table->null_on_fail ||
+        has_other_marks(reading, &binding->shape->notation, misfit.text)) {
         if (take_fault(filler, misfit.line))
             refuse(filler, misfit, doubt, err);
         return 0;

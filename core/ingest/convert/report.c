@@ -59,13 +59,7 @@ int conversion_write_rejects(struct conversion *conversion, const struct file *o
 
 static void report_skipped(const struct conversion *conversion)
 {
-    static const char *const causes[] = {
-        [SKIP_PREAMBLE] = "above the header",
-        [SKIP_BLANK] = "with no values",
-        [SKIP_SHORT] = "under min_line_length",
-        [SKIP_OTHER_TYPE] = "of another record type",
-    };
-    for (size_t reason = 0; reason < COUNT_OF(causes); reason++) {
+    for (size_t reason = 0; reason < SKIP_QUARANTINED; reason++) {
         uint64_t count = 0;
         size_t first = 0;
         bool in_others = false;
@@ -78,8 +72,9 @@ static void report_skipped(const struct conversion *conversion)
         }
         if (count)
             message_print("%s: skipped %" PRIu64 " line%s %s, in %s%s",
-                          conversion->request.table->name, count, plural(count), causes[reason],
-                          input_name(conversion, first), in_others ? " and others" : "");
+                          conversion->request.table->name, count, plural(count),
+                          skip_reason_text(reason), input_name(conversion, first),
+                          in_others ? " and others" : "");
     }
 }
 
