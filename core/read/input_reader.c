@@ -25,8 +25,10 @@ struct input_reader *input_reader_create(const struct table_config *table,
     reader->json.on_bad_row = options.on_bad_row;
     reader->json.arg = options.arg;
     reader->json.records.session = &reader->session;
-    reader->parquet = (struct parquet_reader){
-        .table = table, .session = &reader->session, .is_sampling = options.is_sampling};
+    reader->parquet = (struct parquet_reader){.table = table,
+                                              .session = &reader->session,
+                                              .is_sampling = options.is_sampling,
+                                              .convoy = {table, .session = &reader->session}};
     return reader;
 }
 
@@ -49,6 +51,12 @@ static bool is_json(const struct input_reader *reader)
 static bool is_parquet(const struct input_reader *reader)
 {
     return reader->member.format == INPUT_PARQUET;
+}
+
+void input_reader_expect(struct input_reader *reader, struct input_list files)
+{
+    parquet_convoy_disband(&reader->parquet.convoy);
+    reader->parquet.convoy.expected = files;
 }
 
 int input_reader_start(struct input_reader *reader, struct source *source, struct span span,

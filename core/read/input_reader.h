@@ -19,6 +19,9 @@ struct input_reader *input_reader_create(const struct table_config *table,
                                          struct input_reader_options options);
 void input_reader_destroy(struct input_reader *reader);
 
+/* Says which files will be read next, in order, so that small ones can be read together. Borrows
+ * the list until the next call. */
+void input_reader_expect(struct input_reader *reader, struct input_list files);
 int input_reader_start(struct input_reader *reader, struct source *source, struct span span,
                        struct error *err) MUST_CHECK;
 /* Whether the member that it has started on can be read in spans. */

@@ -6,19 +6,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define MAGIC "PAR1"
-/* A footer's words for a timestamp in UTC, in nanoseconds. DuckDB rounds those to microseconds, but
- * keeps every digit if the second byte says that they have no zone. */
-#define ZONED_NANOSECONDS "\x8c\x11\x1c\x3c\0\0\0"
-/* And for a column of type INT96. */
-#define INT96_COLUMN "\x15\x06\x25"
 
 enum {
     MAGIC_BYTES = 4,
-    NO_ZONE = 0x12,
+
     COPY_BYTES = 1 << 20,
     SAMPLED_ROWS = 1000,
     JULIAN_DAY_OF_1970 = 2440588
@@ -29,7 +21,8 @@ void parquet_reader_release(struct parquet_reader *reader)
     names_release(&reader->names);
     free(reader->types);
     file_close(&reader->copy);
-    buffer_release(&reader->footer);
+    parquet_convoy_release(&reader->convoy);
+    buffer_release(&reader->tail.bytes);
     buffer_release(&reader->sql);
     buffer_release(&reader->lines);
 }
@@ -77,54 +70,13 @@ static int copy_member(struct parquet_reader *reader, struct source *source,
     }
 }
 
-static int load_footer(struct parquet_reader *reader, const struct file *file, uint64_t *offset,
-                       struct error *err)
+/* Takes the session's first `count` columns. One that was seen to have a zone keeps it. */
+static void note_columns(struct parquet_reader *reader, size_t count)
 {
-    struct stat info;
-    struct {
-        uint32_t size;
-        char magic[MAGIC_BYTES];
-    } tail = {0};
-    if (fstat(file->fd, &info) < 0)
-        return error_system(err, "cannot read %s", file->path);
-    uint64_t end = MAX((uint64_t)info.st_size, sizeof tail) - sizeof tail;
-    TRY(file_read_at(file, &tail, sizeof tail, end, err));
-    if (memcmp(tail.magic, MAGIC, MAGIC_BYTES) != 0 || tail.size > end)
-        return error_set(err, ERROR_DATA,
-                         "this is not a Parquet file, or it is cut short or encrypted");
-    reader->footer.size = 0;
-    *offset = end - tail.size;
-    ssize_t got =
-        file_read_at(file, buffer_reserve(&reader->footer, tail.size), tail.size, *offset, err);
-    reader->footer.size = (size_t)MAX(got, 0);
-    return got < 0 ? -1 : 0;
-}
-
-static bool drop_nanosecond_zones(struct buffer *footer)
-{
-    char *at = footer->data, *end = at + footer->size;
-    bool found = false;
-    while ((at = memmem(at, (size_t)(end - at), ZONED_NANOSECONDS, sizeof ZONED_NANOSECONDS))) {
-        *++at = NO_ZONE;
-        found = true;
-    }
-    return found;
-}
-
-/* Starts on `columns` of the lent file, and notes their names and types. */
-static int scan(struct parquet_reader *reader, const char *columns, const char *options,
-                struct error *err)
-{
-    char *sql = string_format("SELECT %s FROM read_parquet('%s', hive_partitioning = false%s",
-                              columns, sql_lent_path(0).text, options);
-    int result = sql_query(reader->session, sql, err);
-    free(sql);
-    TRY(result);
-    struct schema schema = reader->session->schema;
+    struct schema schema = {reader->session->schema.fields, count};
     bool is_known = reader->names.count;
-    if (!is_known)
-        reader->types = memory_resize(reader->types, schema.count, sizeof *reader->types);
-    for (size_t i = 0; i < schema.count; i++) {
+    reader->types = memory_resize(reader->types, count, sizeof *reader->types);
+    for (size_t i = 0; i < count; i++) {
         bool is_zoned = is_known && reader->types[i].utc;
         reader->types[i] = schema.fields[i].type;
         reader->types[i].utc |= is_zoned;
@@ -133,7 +85,19 @@ static int scan(struct parquet_reader *reader, const char *columns, const char *
     }
     names_make_distinct(&reader->names);
     reader->can_split &= schema_find(schema, "file_row_number") < 0;
-    return 0;
+}
+
+/* Starts on `columns` of the lent file. `rest` closes the call. */
+static int scan(struct parquet_reader *reader, const char *columns, const char *rest,
+                struct error *err)
+{
+    char *sql = string_format("SELECT %s FROM read_parquet('%s', hive_partitioning = false%s",
+                              columns, sql_lent_path(0).text, rest);
+    int result = sql_query(reader->session, sql, err);
+    free(sql);
+    if (result == 0)
+        note_columns(reader, reader->session->schema.count);
+    return result;
 }
 
 static int drain(struct sql_session *session, struct error *err)
@@ -170,12 +134,10 @@ static int recode(struct parquet_reader *reader, const struct file *file, const 
 
 static int lend_file(struct parquet_reader *reader, const struct file *file, struct error *err)
 {
-    uint64_t offset = 0;
-    TRY(load_footer(reader, file, &offset, err));
+    TRY(parquet_tail_load(&reader->tail, file, err));
     TRY(sql_lend(reader->session, 0, file->fd, err));
-    reader->has_int96 =
-        memmem(reader->footer.data, reader->footer.size, INT96_COLUMN, strlen(INT96_COLUMN));
-    if (!drop_nanosecond_zones(&reader->footer))
+    reader->has_int96 = parquet_tail_has_int96(&reader->tail);
+    if (!parquet_tail_drop_nanosecond_zones(&reader->tail))
         return 0;
     /* The file as it is tells which columns have a zone. */
     TRY(scan(reader, "*", ") LIMIT 0", err));
@@ -183,9 +145,9 @@ static int lend_file(struct parquet_reader *reader, const struct file *file, str
     reader->can_split = false;
     if (file != &reader->copy)
         TRY(copy_member(reader, NULL, file, err));
-    if (lseek(reader->copy.fd, (off_t)offset, SEEK_SET) < 0)
+    if (lseek(reader->copy.fd, (off_t)reader->tail.offset, SEEK_SET) < 0)
         return error_system(err, "cannot write %s", reader->copy.path);
-    TRY(file_write(&reader->copy, buffer_bytes(&reader->footer), err));
+    TRY(file_write(&reader->copy, buffer_bytes(&reader->tail.bytes), err));
     return sql_lend(reader->session, 0, reader->copy.fd, err);
 }
 
@@ -224,6 +186,17 @@ static int start_span(struct parquet_reader *reader, const struct file *file, st
 {
     TRY(lend_file(reader, file, err));
     bool is_whole = span.begin == 0 && span.end == UINT64_MAX;
+    if (is_whole && reader->can_split) {
+        int has_convoy = parquet_convoy_start(&reader->convoy, &reader->tail, err);
+        if (has_convoy < 0 && err->kind == ERROR_USAGE) {
+            parquet_convoy_disband(&reader->convoy);
+            return start_span(reader, file, span, size, err);
+        }
+        if (has_convoy > 0)
+            note_columns(reader, reader->session->schema.count - 1);
+        if (has_convoy != 0)
+            return MIN(has_convoy, 0);
+    }
     if (!is_whole)
         TRY(find_rows(reader, span, size, err));
     struct buffer *sql = &reader->sql;
@@ -241,6 +214,8 @@ static int start_span(struct parquet_reader *reader, const struct file *file, st
 static int start(struct parquet_reader *reader, struct source *source, struct span span,
                  struct error *err)
 {
+    names_release(&reader->names);
+    file_close(&reader->copy);
     if (reader->is_sampling && drain(reader->session, err) < 0 && err->kind != ERROR_USAGE)
         return -1;
     /* The name does not tell, since pandas calls plain files NAME.parquet.gzip. */
@@ -248,7 +223,7 @@ static int start(struct parquet_reader *reader, struct source *source, struct sp
     const struct file *file = source_file(source);
     char magic[MAGIC_BYTES] = {0};
     TRY(file_read_at(file, magic, sizeof magic, 0, err));
-    reader->can_split = !member->name && memcmp(magic, MAGIC, sizeof magic) == 0;
+    reader->can_split = !member->name && memcmp(magic, PARQUET_FILE_MAGIC, sizeof magic) == 0;
     if (!reader->can_split) {
         TRY(copy_member(reader, source, NULL, err));
         file = &reader->copy;
@@ -266,8 +241,10 @@ int parquet_reader_start(struct parquet_reader *reader, struct source *source, s
                          struct error *err)
 {
     reader->progress = (struct reader_progress){0};
-    names_release(&reader->names);
-    file_close(&reader->copy);
+    reader->source = source;
+    bool is_file = !source_member(source)->name && span.begin == 0 && span.end == UINT64_MAX;
+    if (parquet_convoy_advance(&reader->convoy, is_file ? source_file(source)->path : NULL))
+        return 0;
     return start(reader, source, span, err) < 0 ? blame_file(err) : 0;
 }
 
@@ -283,9 +260,24 @@ static void mend_int96(struct parquet_reader *reader, size_t column)
             values[row] -= shift;
 }
 
+/* After a convoy has failed, the file in hand goes on alone, to show whether it was at fault. */
+static int next_rows(struct parquet_reader *reader, struct error *err)
+{
+    if (!reader->convoy.length)
+        return sql_next(reader->session, err);
+    int found = parquet_convoy_next(&reader->convoy, err);
+    if (found >= 0 || err->kind != ERROR_USAGE)
+        return found;
+    parquet_convoy_disband(&reader->convoy);
+    TRY(start(reader, reader->source, (struct span){0, UINT64_MAX, true}, err));
+    for (uint64_t passed = 0;; passed += reader->session->rows)
+        if ((found = sql_next(reader->session, err)) <= 0 || passed >= reader->progress.lines)
+            return found;
+}
+
 int parquet_reader_next(struct parquet_reader *reader, struct row_block *block, struct error *err)
 {
-    int found = sql_next(reader->session, err);
+    int found = next_rows(reader, err);
     if (found <= 0)
         return found < 0 ? blame_file(err) : 0;
     for (size_t i = 0; reader->has_int96 && i < reader->names.count; i++)

@@ -4,6 +4,7 @@
 
 #include "core/base/file.h"
 #include "core/read/names.h"
+#include "core/read/parquet_convoy.h"
 #include "core/read/reader.h"
 #include "core/sql/session.h"
 
@@ -12,6 +13,7 @@ struct parquet_reader {
     const struct table_config *table;
     struct sql_session *session; /* holds the rows in hand */
     bool is_sampling;            /* give only each member's first rows */
+    struct parquet_convoy convoy;
 
     struct names names;
     struct reader_progress progress;
@@ -19,7 +21,9 @@ struct parquet_reader {
     bool can_split, has_int96;
 
     struct file copy; /* of a member that DuckDB cannot read where it is */
-    struct buffer footer, sql, lines;
+    struct parquet_tail tail;
+    struct source *source;
+    struct buffer sql, lines;
 };
 
 int parquet_reader_start(struct parquet_reader *reader, struct source *source, struct span span,

@@ -145,6 +145,20 @@ def test_small_files_are_compacted_to_the_target_size(project):
     assert all(0.95 <= size <= 1.05 for size in sizes[:-1])
 
 
+@pytest.mark.parametrize("name", ["n", "File_Index"])
+def test_small_files_that_are_read_together_keep_their_own_names_and_faults(project, name):
+    rows = []
+    for number in range(40):
+        values = pa.array([7] * (number % 4 * 1500), "int32" if number == 20 else "int64")
+        content = parquet({name: values}, row_group_size=2500, compression="none")
+        project.write(f"raw/{number:02}.parquet", content)
+        rows += [{name: 7, "k": f"{number:02}"}] * len(values)
+    ingest(project, "raw", naming_pattern=r"(?P<k>\d+)")
+    assert project.rows("t") == rows
+    project.write("raw/30.parquet", content[:4] + b"\xff" * 20 + content[24:])
+    assert "raw/30.parquet: cannot read it" in project.run("run", "--force", code=115).stderr
+
+
 def test_an_encoding_that_duckdb_lacks_goes_through_pyarrow(project):
     options = {"use_dictionary": False, "use_byte_stream_split": True}
     project.write("a.parquet", parquet({"n": [1, None, 2**40]}, **options))

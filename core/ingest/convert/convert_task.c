@@ -29,6 +29,7 @@ struct converter {
     bool has_fault; /* the last part ended at malformed text or a bad value */
     struct interner evidence_set;
     struct buffer parts, scratch;
+    struct buffer files; /* struct input_file, by portion */
 };
 
 void convert_context_put(struct buffer *out, const struct convert_context *context)
@@ -107,6 +108,7 @@ static void converter_close(void *state)
     bookmark_close(&converter->bookmark);
     buffer_release(&converter->census);
     buffer_release(&converter->parts);
+    buffer_release(&converter->files);
     buffer_release(&converter->scratch);
     arena_release(&converter->arena);
     free(converter);
@@ -256,8 +258,22 @@ static int convert_portion(struct converter *converter, const struct portion *po
     return found < 0 ? -1 : 0;
 }
 
+static void announce_files(struct converter *converter, struct wire in)
+{
+    struct buffer *files = &converter->files;
+    for (files->size = 0; in.rest.size && !in.broken;) {
+        struct input_file file;
+        portion_get(&in, &(struct portion){0}, &file);
+        buffer_append(files, &file, sizeof file);
+    }
+    input_reader_expect(
+        converter->reader,
+        (struct input_list){(void *)files->data, files->size / sizeof(struct input_file)});
+}
+
 static int convert_portions(struct converter *converter, struct wire *in, struct error *err)
 {
+    announce_files(converter, *in);
     for (uint32_t position = 0; in->rest.size; position++) {
         struct portion portion = {0};
         struct input_file file;

@@ -23,6 +23,7 @@ struct surveyor {
     struct binding *binding;
     struct input_reader *reader;
     struct census found;
+    struct input_file files[MAX_INPUTS_PER_TASK];
     struct buffer cells, present, sizes, evidence;
 };
 
@@ -166,11 +167,15 @@ static int survey_input(struct surveyor *surveyor, const struct input_file *file
 
 static int surveyor_run(void *state, struct bytes task, struct buffer *result, struct error *err)
 {
-    for (struct wire in = wire_open(task); in.rest.size;) {
-        struct input_file file = input_file_get(&in);
-        TRY(wire_check(&in, "a survey task", err));
-        TRY(survey_input(state, &file, result, err));
-    }
+    struct surveyor *surveyor = state;
+    struct input_list inputs = {surveyor->files, 0};
+    struct wire in = wire_open(task);
+    while (in.rest.size && inputs.count < MAX_INPUTS_PER_TASK)
+        inputs.files[inputs.count++] = input_file_get(&in);
+    TRY(wire_check(&in, "a survey task", err));
+    input_reader_expect(surveyor->reader, inputs);
+    for (size_t i = 0; i < inputs.count; i++)
+        TRY(survey_input(surveyor, &inputs.files[i], result, err));
     return 0;
 }
 
