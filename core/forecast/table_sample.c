@@ -1,6 +1,7 @@
 #include "core/forecast/table_sample.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #include "core/base/clock.h"
 #include "core/base/message.h"
@@ -176,16 +177,42 @@ static int read_costs(struct sampler *sampler, const struct run *run, struct err
     return result;
 }
 
+static struct child_usage children_so_far(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                     (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    return (struct child_usage){seconds, (uint64_t)usage.ru_maxrss * 1024};
+}
+
+/* JSON and Parquet are decoded by a helper process for each slot, which the trace does not see. */
+static void count_helpers(struct table_sample *sample, struct child_usage before)
+{
+    struct child_usage after = children_so_far();
+    if (after.cpu_seconds == before.cpu_seconds)
+        return;
+    sample->slot_memory += (double)after.peak_memory;
+    for (size_t i = 0; i < sample->phase_count; i++) {
+        struct sampled_phase *phase = &sample->phases[i];
+        if (strcmp(phase->name, "convert") == 0)
+            phase->cpu_seconds =
+                MIN(phase->cpu_seconds + after.cpu_seconds - before.cpu_seconds, phase->seconds);
+    }
+}
+
 static int ingest_sample(struct sampler *sampler, struct error *err)
 {
     struct job_kind kind = {"sample", drive, ingest_job_kind.task_kinds};
     struct run_job job = {.kind = kind.name, .spec = {(const char *)&sampler, sizeof sampler}};
     struct run run = {0};
+    struct child_usage before = children_so_far();
     int result = run_create(&run, sampler->scratch, &job, err);
     if (result == 0)
         result = threads_drive(&run, &kind, sampler->request->workers, err);
     if (result == 0)
         result = read_costs(sampler, &run, err);
+    count_helpers(sampler->sample, before);
     run_close(&run);
     return result;
 }
@@ -193,6 +220,13 @@ static int ingest_sample(struct sampler *sampler, struct error *err)
 int table_sample_take(const struct sample_request *request, struct arena *arena,
                       struct table_sample *sample, struct error *err)
 {
+    if (request->table->preprocess) {
+        error_set(err, ERROR_USAGE,
+                  "table %s cannot be sampled: its size is known only once its preprocess program "
+                  "has run",
+                  request->table->name);
+        return error_hint(err, "run it on a part of its inputs, and see `fairway report`");
+    }
     *sample = (struct table_sample){0};
     struct sampler sampler = {request, arena, sample,
                               .scratch = arena_format(arena, "%s/.plan-%016" PRIx64,

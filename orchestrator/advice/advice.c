@@ -23,6 +23,7 @@ struct adviser {
     struct advice *advice;
     const struct settings *settings;
     struct partition_list partitions;
+    struct job_shape least; /* its memory and time hold whatever the forecast says */
 };
 
 static bool is_pinned(const struct job_size *size, enum size_kind kind)
@@ -109,8 +110,10 @@ static int candidate_add(const struct adviser *adviser, size_t step, struct erro
         return 0;
     candidate_forecast(adviser, &candidate);
     double needed = candidate.forecast.node_memory;
-    size_propose(size, SIZE_MEMORY, memory_to_ask(needed, candidate.hardware.cpus_per_node));
-    size_propose(size, SIZE_TIME, time_to_ask(candidate.forecast.seconds));
+    uint64_t memory = memory_to_ask(needed, candidate.hardware.cpus_per_node);
+    uint64_t seconds = time_to_ask(candidate.forecast.seconds);
+    size_propose(size, SIZE_MEMORY, MAX(memory, job_shape_node_memory(&adviser->least)));
+    size_propose(size, SIZE_TIME, MAX(seconds, adviser->least.amounts[SIZE_TIME]));
     TRY(size_fit(adviser, size, err));
     uint64_t granted = job_shape_node_memory(&size->shape) << 20;
     if (granted && (double)granted < needed) {
@@ -175,11 +178,29 @@ static int tables_measure(struct advice *advice, const struct config *config, si
     return 0;
 }
 
+/* What a user's own code needs cannot be told, so it keeps what `submit` would ask for anyway. */
+static int transformations_allow_for(struct adviser *adviser, const struct config *config,
+                                     struct error *err)
+{
+    struct job_size usual;
+    TRY(job_size_choose(&usual, adviser->settings, err));
+    for (size_t i = 0; i < config->table_count; i++) {
+        if (!config->tables[i].transformation.script)
+            continue;
+        message_print("%s: its transformation is not counted, so the memory and the time limit "
+                      "are not cut below those of a plain `submit`",
+                      config->tables[i].name);
+        adviser->least = usual.shape;
+    }
+    return 0;
+}
+
 int advice_make(struct advice *advice, const struct config *config, const struct options *options,
                 struct error *err)
 {
     *advice = (struct advice){.assumptions = assumptions_of(&config->settings)};
-    struct adviser adviser = {advice, &config->settings, {0}};
+    struct adviser adviser = {advice, .settings = &config->settings};
+    TRY(transformations_allow_for(&adviser, config, err));
     if (controller_list_partitions(&adviser.partitions, &advice->arena, err) < 0)
         advice->without_slurm = arena_format(&advice->arena, "%s", err->message);
     TRY(tables_measure(advice, config, option_number(options, OPTION_TIMES_INPUT, 1), err));

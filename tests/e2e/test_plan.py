@@ -1,10 +1,13 @@
 """fairway plan and submit --auto-size. How good the times are is for the benchmark to say."""
 
 import gzip
+import io
 import json
 import re
 import zipfile
 
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
 from cluster import digests_of_one_worker, status_of, write_visits
 
@@ -36,13 +39,16 @@ def write_files(project, count=4, size=20_000, table=None, **settings):
     return project
 
 
-@pytest.mark.parametrize("packing", ["plain", "one file", "gzip", "zip"])
+@pytest.mark.parametrize("packing", ["plain", "one file", "gzip", "zip", "parquet"])
 def test_a_sample_predicts_the_whole_tables_files(project, packing):
     texts = [rows(number * 4000, 4000) for number in range(60)]
     if packing == "zip":
         with zipfile.ZipFile(project.write("raw/all.zip", b""), "w", zipfile.ZIP_DEFLATED) as out:
             for number, text in enumerate(texts):
                 out.writestr(f"{number:02}.csv", text)
+    elif packing == "parquet":
+        table = pyarrow.csv.read_csv(io.BytesIO(rows(0, 240_000).encode()))
+        pyarrow.parquet.write_table(table, project.write("raw/all.parquet", b""), 7000)
     elif packing == "one file":
         project.write("raw/all.csv", rows(0, 240_000))
     else:
@@ -118,6 +124,15 @@ def test_bad_input_is_reported_as_by_a_run(project):
     assert not list(project.root.glob("data/temp/*"))
     project.config({"tables": [{"name": "visits", "path": "missing"}]})
     assert "no file matches" in project.run("plan", code=2).stderr
+
+
+def test_users_code_is_not_guessed_at(project):
+    project.write("clean.sql", "SELECT 1")
+    write_files(project, table={"transformation": "clean.sql"}, slurm={"mem_per_node": "40G"})
+    assert "--slurm-mem 40G --slurm-time 24:00:00" in recommended(plan(project))["flags"]
+    project.write("prepare", "#!/bin/sh\ncat\n").chmod(0o755)
+    write_files(project, table={"preprocess": {"action": "prepare"}})
+    assert "cannot be sampled" in project.run("plan", code=2).stderr
 
 
 def test_a_table_with_no_rows(project):

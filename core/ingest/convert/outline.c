@@ -77,6 +77,15 @@ static double portion_text(const struct conversion *conversion, const struct por
     return text;
 }
 
+static double split_text(const struct conversion *conversion, const struct split *split,
+                         struct expansion expansion)
+{
+    double text = 0;
+    for (size_t i = 0; i < split->portion_count; i++)
+        text += portion_text(conversion, &split->portions[i], expansion);
+    return text;
+}
+
 static void outline_splits(const struct conversion *conversion, struct expansion expansion,
                            struct arena *arena, struct outline *outline)
 {
@@ -84,11 +93,19 @@ static void outline_splits(const struct conversion *conversion, struct expansion
     outline->splits = arena_new(arena, outline->split_count, sizeof *outline->splits);
     for (size_t i = 0; i < outline->split_count; i++) {
         const struct split *split = &conversion->splits[i];
-        outline->splits[i].files = (double)split->portion_count;
-        for (size_t p = 0; p < split->portion_count; p++)
-            outline->splits[i].text_bytes +=
-                portion_text(conversion, &split->portions[p], expansion);
+        outline->splits[i] = (struct input_amount){split_text(conversion, split, expansion),
+                                                   (double)split->portion_count};
     }
+}
+
+/* Parquet is read in whole row groups, and its reader counts rows and not bytes. So its splits are
+ * sampled uncut, and taken at their planned size. */
+static bool is_parquet(const struct conversion *conversion, const struct split *split)
+{
+    const struct conversion_request *request = &conversion->request;
+    const char *member = split->outcome.part_count ? split->outcome.parts[0].member : NULL;
+    const char *path = request->inputs.files[split->portions[0].input].path;
+    return input_format_of(request->table, member ? member : path) == INPUT_PARQUET;
 }
 
 /* Keeps about `bytes` of a split of whole members. */
@@ -142,7 +159,6 @@ static void keep_sample(struct conversion *conversion, struct expansion expansio
 {
     if (!conversion->split_count)
         return;
-    uint64_t pick_bytes = table_layout_batch_bytes(&conversion->layout);
     struct split sample[PICKS];
     size_t count = 0;
     for (size_t pick = 0, picks = 0; pick < PICKS; pick += picks) {
@@ -150,6 +166,9 @@ static void keep_sample(struct conversion *conversion, struct expansion expansio
         for (picks = 1; pick + picks < PICKS && pick_at(conversion, pick + picks) == at;)
             picks++;
         const struct split *split = &conversion->splits[at];
+        uint64_t pick_bytes = is_parquet(conversion, split)
+                                  ? 2 * split->size
+                                  : table_layout_batch_bytes(&conversion->layout);
         if (split->cut.end == UINT64_MAX)
             sample[count++] =
                 split_head(conversion, *split, (double)(picks * pick_bytes), expansion);
@@ -160,6 +179,17 @@ static void keep_sample(struct conversion *conversion, struct expansion expansio
         memory_grow(conversion->splits, &conversion->split_capacity, count, sizeof *sample);
     memcpy(conversion->splits, sample, count * sizeof *sample);
     conversion->split_count = count;
+}
+
+static double text_read(const struct conversion *conversion, const struct split *split,
+                        struct expansion expansion)
+{
+    if (is_parquet(conversion, split))
+        return split_text(conversion, split, expansion);
+    uint64_t text = 0;
+    for (size_t i = 0; i < split->outcome.part_count; i++)
+        text += split->outcome.parts[i].progress.stop - split->outcome.parts[i].progress.start;
+    return (double)text;
 }
 
 static void path_key_put(struct buffer *key, struct constants *constants,
@@ -215,11 +245,9 @@ int conversion_read_sample(struct conversion *conversion, struct arena *arena,
     outline_splits(conversion, expansion, arena, outline);
     keep_sample(conversion, expansion);
     TRY(conversion_read(conversion, all, 0, NULL, err));
-    for (size_t i = 0; i < conversion->part_count; i++) {
-        const struct reader_progress *progress = &conversion->parts[i].part->progress;
-        outline->sampled.text_bytes += (double)(progress->stop - progress->start);
-    }
-    for (size_t i = 0; i < conversion->split_count; i++)
+    for (size_t i = 0; i < conversion->split_count; i++) {
+        outline->sampled.text_bytes += text_read(conversion, &conversion->splits[i], expansion);
         outline->sampled.files += (double)conversion->splits[i].portion_count;
+    }
     return count_path_partitions(conversion, outline, err);
 }
