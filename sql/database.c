@@ -15,6 +15,7 @@ int database_open(struct database *database, const char *threads, const char *me
         /* Compute nodes are offline, and a result must not depend on what a home folder holds. */
         {"autoinstall_known_extensions", "false"},
         {"autoload_known_extensions", "false"},
+        {"custom_extension_repository", "/fairway-downloads-no-extensions"},
         /* It goes by path, and one path stands for many lent files in turn. */
         {"enable_external_file_cache", "false"},
     };

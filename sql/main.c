@@ -6,13 +6,14 @@
 #include "sql/answer.h"
 #include "sql/apply_function.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { CHANNEL = PROCESS_CHANNEL_FD, CHANNEL_BYTES = 1 << 20 };
+enum { CHANNEL = PROCESS_CHANNEL_FD, CHANNEL_BYTES = 1 << 20, KEPT_HEAP_BYTES = 32 << 20 };
 
 struct server {
     struct database database;
@@ -77,6 +78,10 @@ int main(int argc, char **argv)
     }
     /* Room to work ahead of the parent, as far as the system allows. */
     setsockopt(CHANNEL, SOL_SOCKET, SO_SNDBUF, &(int){CHANNEL_BYTES}, sizeof(int));
+    /* DuckDB frees and allocates its vectors with every chunk, and fresh pages cost a fault each.
+     */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 4);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
     pthread_t watcher;
     pthread_create(&watcher, NULL, end_with_parent, argv[3]);
     struct server server = {0};
