@@ -105,7 +105,8 @@ static struct simulation *simulation_of(const struct hardware *hardware, struct 
     }
     return simulation_create(&(struct simulated_cluster){
         shapes, hardware->workers, hardware->scaling,
-        hardware->has_ranks ? RANK_LATENCY_SECONDS : THREAD_LATENCY_SECONDS, REPORT_SECONDS});
+        hardware->has_ranks ? RANK_LATENCY_SECONDS : THREAD_LATENCY_SECONDS, REPORT_SECONDS,
+        .skips_ticks = true});
 }
 
 /* That of the master's node. */

@@ -1,5 +1,6 @@
 #include "core/schedule/simulation.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/base/memory.h"
@@ -153,7 +154,8 @@ static void master_decide(struct simulation *simulation)
 static bool master_receive(struct simulation *simulation, struct event *event)
 {
     double *now = &simulation->totals.seconds;
-    while (simulation->event_count && simulation->heap[0].time <= *now + SCHEDULER_TICK) {
+    double until = simulation->cluster.skips_ticks ? INFINITY : *now + SCHEDULER_TICK;
+    while (simulation->event_count && simulation->heap[0].time <= until) {
         *event = event_pop(simulation);
         if (event->kind >= EVENT_DONE) {
             *now = MAX(*now, event->time) + simulation->cluster.master_seconds;

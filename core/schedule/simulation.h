@@ -10,6 +10,9 @@ struct simulated_cluster {
     struct scaling scaling;
     double latency_seconds; /* of a message, one way */
     double master_seconds;  /* that the master spends on each report, one after another */
+    /* The master wakes only for reports, so that a simulated day costs no more than a minute.
+     * Workers park, and stragglers are copied, later than they would. */
+    bool skips_ticks;
 };
 
 struct simulated_phase {

@@ -99,8 +99,8 @@ def test_the_flags_to_paste_are_those_that_auto_size_takes(project):
 
 def test_more_input_gets_more_and_a_slow_file_system_less(project):
     def cpus(**assume):
-        write_files(project, size=200_000, count=1, slurm={"assume": assume})
-        best = recommended(plan(project, "--times=100000"))
+        write_files(project, size=100_000, count=1, slurm={"assume": assume})
+        best = recommended(plan(project, "--times=60000"))
         return best["nodes"] * best["cpus_per_node"]
 
     assert cpus(**FAST, metadata_microseconds=0) >= 16

@@ -40,7 +40,7 @@ static int set_up(void **state)
     for (size_t w = 0; w < WORKERS; w++)
         scene->workers[w] = (struct worker_shape){1, w / PER_HOST};
     scene->simulation = simulation_create(
-        &(struct simulated_cluster){scene->workers, WORKERS, {5, 150, 5}, 1e-3, 1e-6});
+        &(struct simulated_cluster){scene->workers, WORKERS, {5, 150, 5}, 1e-3, 1e-6, false});
     scene->scheduler = simulation_scheduler(scene->simulation);
     scene->phase = (struct simulated_phase){{.arg = scene}, scene_cost, scene_observe};
     scene->odd_task = scene->odd_worker = NOBODY;
