@@ -162,8 +162,10 @@ size_t json_compact(char *text, size_t size)
 {
     struct bytes all = {text, size};
     size_t kept = 0;
-    for (size_t at = 0; (at = skip_space(all, at)) < size;)
+    for (size_t at = 0; (at = skip_space(all, at)) < size;) {
+        kept -= (text[at] == ']' || text[at] == '}') && text[kept - 1] == ',';
         for (size_t end = text[at] == '"' ? skip_string(all, at) : at + 1; at < end;)
             text[kept++] = text[at++];
+    }
     return kept;
 }

@@ -18,8 +18,9 @@ struct json_pairs {
 
 enum json_cut { JSON_CUT_WHOLE, JSON_CUT_SHORT, JSON_CUT_BROKEN };
 
-/* Adds the pairs of the object at text[*at], and moves *at past it, or to where it broke off. */
-enum json_cut json_cut_object(struct bytes text, size_t *at, struct json_pairs *pairs);
+/* Adds the pairs of the object at text[*position], and moves that past it, or to where it broke
+ * off. */
+enum json_cut json_cut_object(struct bytes text, size_t *position, struct json_pairs *pairs);
 /* The first position from `at` that is not white space. */
 size_t json_skip_space(struct bytes text, size_t at);
 
@@ -27,5 +28,5 @@ size_t json_skip_space(struct bytes text, size_t at);
 
 /* Undoes the escapes of a string's contents. */
 size_t json_unescape(char *text, size_t size);
-/* Drops the white space of a nested value. */
+/* Drops the white space of a nested value, and the trailing commas that DuckDB forgives. */
 size_t json_compact(char *text, size_t size);

@@ -27,6 +27,7 @@ LAYOUTS = {
     "array": json.dumps(ROWS, separators=(",", ":")),
     "pretty array": json.dumps(ROWS, indent=2),
     "pretty series": lines(ROWS, indent="\t"),
+    "trailing commas": json.dumps(ROWS).replace('b"}]', 'b",}, ]')[:-2] + ",},]",
     "one line": "".join(map(json.dumps, ROWS)),
 }
 
