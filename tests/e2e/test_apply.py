@@ -191,3 +191,27 @@ def test_figures_come_back_as_png_files(project):
 def test_mistakes(project, args, message):
     ingest_visits(project)
     assert message in project.run("apply", *args, udf(project, "f = print"), code=2).stderr
+
+
+def test_keys_and_indexes_survive_results_of_the_same_name(project):
+    pq.write_table(pa.table({"value": list("abcde"), "n": [7] * 5}), project.root / "t.parquet")
+    source = """
+        import numpy as np, pandas as pd
+        def f(df):
+            return dict(
+                a=len(df),
+                b=df.count(),
+                c=df.groupby("n").n.count(),
+                d=pd.Series([1, 2], ["x", "x"], name="n"),
+                e={"value": "e", "n": np.array(["2020-01-02"], "M8[ns]")},
+            )[df.value[0]]
+    """
+    rows = applied(project, "groups", "--table=t.parquet", "--by=value", udf(project, source))
+    assert [{k: str(v) for k, v in row.items() if v is not None} for row in rows] == [
+        {"_value": "a", "value": "1"},
+        {"_value": "b", "value": "1", "n": "1"},
+        {"value": "c", "_n": "7", "n": "1"},
+        {"value": "d", "index": "x", "n": "1"},
+        {"value": "d", "index": "x", "n": "2"},
+        {"value": "e", "n": "['2020-01-02T00:00:00.000000000']"},
+    ]

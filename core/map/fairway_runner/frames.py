@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import types
 
-from fairway_runner.values import RECORDS, SIZE, check_size, encode_name, plain, to_json
+from fairway_runner.values import RECORDS, SIZE, check_size, encode_name, free_name, plain, to_json
 
 DECIMAL_DIGITS = 38
 
@@ -87,8 +88,33 @@ def encode_scalar(value: Any) -> bytes:
     return encode_column([value])
 
 
+def named_levels(frame: Any) -> list[tuple[Any, Any]]:
+    """The levels of the index that have names, less those that a column repeats."""
+    levels = []
+    for position, name in enumerate(frame.index.names):
+        if name is not None:
+            level = frame.index.get_level_values(position)
+            namesakes = (cells for other, cells in frame.items() if other == name)
+            if not any(level.equals(pd.Index(cells)) for cells in namesakes):
+                levels.append((free_name(name, list(frame.columns)), level))
+    return levels
+
+
+def index_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """describe() and groupby() put labels in the index. Unnamed integers only count rows."""
+    if not len(frame):
+        return []
+    index = frame.index
+    unnamed = (index.get_level_values(at) for at, name in enumerate(index.names) if name is None)
+    labels = [("index", level) for level in unnamed if level.inferred_type != "integer"]
+    return named_levels(frame) + labels
+
+
+def holds_only(cells: Any, label: Any) -> bool:
+    return bool(cells.isna().all() if label is None else cells.isin([label]).all())
+
+
 def encode_frame(frame: Any, labels: dict[str, Any]) -> bytes:
-    """Keeps the index, as columns, if it has a name or holds text: describe() and groupby() do."""
     columns: dict[bytes, Any] = {}
 
     def add(name: Any, cells: Any) -> None:
@@ -97,20 +123,13 @@ def encode_frame(frame: Any, labels: dict[str, Any]) -> bytes:
             text += b"_"
         columns[text] = cells
 
-    names = list(frame.columns)
+    returned = [*index_columns(frame), *frame.items()]
+    names = [name for name, _ in returned]
     for name, label in labels.items():
-        if name not in names and name not in frame.index.names:
-            add(name, pa.repeat(pa.scalar(label, from_pandas=True), len(frame)))
-    for position, name in enumerate(frame.index.names):
-        level = frame.index.get_level_values(position)
-        if (
-            name not in names
-            and (name is not None or level.inferred_type != "integer")
-            and len(level)
-        ):
-            add("index" if name is None else name, level)
-    for name, series in frame.items():
-        add(name, series)
+        if not any(name == other and holds_only(cells, label) for other, cells in returned):
+            add(free_name(name, names), pa.repeat(pa.scalar(label, from_pandas=True), len(frame)))
+    for name, cells in returned:
+        add(name, cells)
     body = b"".join(name + encode_column(cells) for name, cells in columns.items())
     check_size(len(body))
     return RECORDS + SIZE(len(frame)) + body

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from fairway_runner.channel import UsageError
 from fairway_runner.conversion import Converter
+from fairway_runner.frames import named_levels
 from fairway_runner.function import load_source
 from fairway_runner.tables import Table
 
@@ -27,8 +28,9 @@ def to_table(value: Any) -> pa.Table | None:
         value = value.to_frame()
     if not isinstance(value, pd.DataFrame):
         raise UsageError(f"transform() returned a {type(value).__name__}", "return a DataFrame")
-    levels = [name for name in value.index.names if name is not None and name not in value.columns]
-    frame = value.reset_index(levels) if levels else value
+    frame = value.copy(deep=False)
+    for position, (name, level) in enumerate(named_levels(value)):
+        frame.insert(position, name, level, allow_duplicates=True)
     names = ("_".join(filter(None, map(str, n))) if type(n) is tuple else str(n) for n in frame)
     return pa.Table.from_pandas(frame.set_axis(list(names), axis=1), preserve_index=False)
 

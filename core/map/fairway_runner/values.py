@@ -7,6 +7,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
 SCALAR, RECORDS = b"s", b"r"
@@ -54,7 +55,10 @@ def plain(value: Any) -> Any:
         return plain(value.to_dict())
     if hasattr(value, "__dataclass_fields__"):
         return {name: plain(getattr(value, name)) for name in value.__dataclass_fields__}
-    if type(value).__name__ != "datetime64" and hasattr(value, "tolist"):
+    if getattr(getattr(value, "dtype", None), "kind", "") in ("M", "m"):
+        # tolist() would turn nanosecond times into integers.
+        return plain(list(value)) if value.ndim else None if value != value else str(value)
+    if hasattr(value, "tolist"):
         return plain(value.tolist())
     if hasattr(value, "__next__") or " at 0x" in str(value):
         raise TypeError(f"a result cannot hold a {type(value).__name__}: return plain data")
@@ -108,21 +112,33 @@ def encode_cell(value: Any) -> bytes:
     return encode_text(b"JSON", to_json(simple))
 
 
+def free_name(name: str, taken: Container[Any]) -> str:
+    while name in taken:
+        name = f"_{name}"
+    return name
+
+
 def encode_value(value: Any, labels: dict[str, Any] | None = None) -> bytes:
     """A DataFrame is a table, a dict or a Series is a row, and anything else is one cell.
 
-    `labels` come first, as columns of their own, unless the value has columns of those names.
+    `labels` come first, as columns of their own, unless the value has those very columns.
     """
     if not labels and type(value) in SIMPLE:
         return SCALAR + ONE_ROW + b"value" + encode_cell(value)
     if is_pandas(value, "Series"):
-        value = value.to_dict() if value.index.inferred_type == "string" else as_frame(value)
+        is_record = value.index.inferred_type == "string" and value.index.is_unique
+        value = value.to_dict() if is_record else as_frame(value)
     if is_pandas(value, "DataFrame"):
         from fairway_runner.frames import encode_frame
 
         return encode_frame(value, labels or {})
     is_row = isinstance(value, dict) and all(isinstance(key, str) for key in value)
-    cells = {**(labels or {}), **(value if is_row else {"value": value})}
+    returned = value if is_row else {"value": value}
+    cells = {}
+    for name, label in (labels or {}).items():
+        is_repeated = is_row and name in value and plain(value[name]) == plain(label)
+        cells[name if is_repeated else free_name(name, returned)] = label
+    cells.update(returned)
     columns = b"".join(encode_name(name) + encode_cell(cell) for name, cell in cells.items())
     check_size(len(columns))
     return (RECORDS if is_row or labels else SCALAR) + ONE_ROW + columns
