@@ -14,18 +14,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from fairway import _outcomes, _program
+from fairway import _frames, _outcomes, _program
+from fairway._errors import TaskError
 from fairway._program import Function
 
 # A DataFrame, the name of one of the project's tables, or the path of a Parquet file.
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Parallel = bool | int | None
 Graphics = bool | str | os.PathLike[str]
-
-BATCH_BYTES = 4 << 20
 
 
 class Drawn(NamedTuple):
@@ -35,19 +34,18 @@ class Drawn(NamedTuple):
     figures: dict[Any, list[Path]]
 
 
-def save_data(scratch: Path, data: Data) -> str:
-    """Returns what --table takes. Arrow keeps a DataFrame's index and dtypes."""
-    if not isinstance(data, pd.DataFrame):
-        return data if isinstance(data, str) else os.path.abspath(data)
-    table = pa.Table.from_pandas(data, preserve_index=True)
-    path = str(scratch / "table.arrow")
-    with pa.ipc.new_file(path, table.schema) as writer:
-        writer.write_table(table, max(len(table) * BATCH_BYTES // max(table.nbytes, 1), 1))
-    return path
+def save_data(scratch: Path, data: Data, by: Sequence[Any]) -> tuple[str, list[Any] | None]:
+    """Returns what --table takes, and what save_frame() does."""
+    if isinstance(data, pd.DataFrame):
+        path = scratch / "table.arrow"
+        return str(path), _frames.save_frame(path, data, by)
+    if not isinstance(data, (str, os.PathLike)):
+        raise TypeError(f"expected a DataFrame or a table's name, not {type(data).__name__}")
+    return data if isinstance(data, str) else os.path.abspath(data), None
 
 
-def names_of(columns: Any) -> list[str]:
-    return [str(name) for name in (columns if isinstance(columns, (list, tuple)) else [columns])]
+def names_of(columns: Any) -> list[Any]:
+    return list(columns) if isinstance(columns, (list, tuple)) else [columns]
 
 
 def apply(
@@ -59,6 +57,7 @@ def apply(
     service: str | None,
     graphics: Graphics,
     keywords: dict[str, Any],
+    by: Sequence[Any] = (),
 ) -> Any:
     """`gather` gets the values by group, or else by the task's number from 1."""
     words = ["apply", *words, *_program.take_place(keywords.pop("engine", "local"), keywords)]
@@ -73,12 +72,19 @@ def apply(
     )
     with _program.scratch_folder() as scratch:
         words += [_program.save_function(scratch, fn, keywords), "--discard"]
-        words += _program.flags(table=None if data is None else save_data(scratch, data))
+        table, keys = (None, None) if data is None else save_data(scratch, data, by)
+        words += _program.flags(table=table)
+        words += (f"--by={name}" for name in (by if keys is None else [_frames.GROUP_NUMBER]))
         tasks = _program.fetch(words, "pickles", relays=True)
-    _outcomes.raise_first_error(tasks)
+    if error := _outcomes.first_error_of(tasks, None):
+        if keys is not None:
+            failed = keys[_outcomes.failures_of(tasks)["task"][0].as_py() - 1]
+            error = TaskError(failed, error.error, error.traceback)
+        raise error
     values, figures = {}, {}
     for number, (labels, value, paths) in enumerate(_outcomes.values_of(tasks), 1):
         key = labels if len(labels) > 1 else labels[0] if labels else number
+        key = key if keys is None else keys[number - 1]
         values[key], figures[key] = value, list(map(Path, paths))
     return Drawn(gather(values), figures) if graphics else gather(values)
 
@@ -87,6 +93,9 @@ def join_chunks(values: dict[int, Any]) -> pd.DataFrame:
     parts = [value for value in values.values() if value is not None]
     if parts and all(isinstance(part, (pd.DataFrame, pd.Series)) for part in parts):
         return pd.DataFrame(pd.concat(parts))
+    if parts and all(isinstance(part, np.ndarray) and part.ndim in (1, 2) for part in parts):
+        cells = np.concatenate(parts)
+        return pd.DataFrame(cells if cells.ndim == 2 else {"value": cells})
     return _outcomes.frame_of(list(values.values()), None)
 
 
@@ -117,9 +126,8 @@ def group_apply(
     **keywords: Any,
 ) -> Any:
     """Calls `fn` on each group, and returns a dict in order of key. Null is the key None."""
-    words = ["groups", *(f"--by={name}" for name in names_of(by))]
-    words += (f"--order-by={name}" for name in names_of(order_by))
-    return apply(words, data, fn, dict, parallel, service, graphics, keywords)
+    words = ["groups", *(f"--order-by={name}" for name in names_of(order_by))]
+    return apply(words, data, fn, dict, parallel, service, graphics, keywords, names_of(by))
 
 
 def index_apply(

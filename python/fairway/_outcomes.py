@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 
 from fairway._errors import TaskError
 
+EXACT_IN_FLOAT = 1 << 53
+
 
 def values_of(tasks: pa.Table) -> list[Any]:
     """None for a task that failed."""
@@ -43,8 +45,15 @@ def raise_first_error(tasks: pa.Table, index: pd.Index | None = None) -> None:
         raise error
 
 
+def is_record(value: Any) -> bool:
+    return (
+        type(value) is pd.Series and value.index.inferred_type == "string" and value.index.is_unique
+    )
+
+
 def frame_of(values: Sequence[Any], index: pd.Index | None) -> pd.DataFrame:
-    """Dicts are spread into columns. Anything else is the column `value`."""
+    """Dicts and such Series are spread into columns. Anything else is the column `value`."""
+    values = [value.to_dict() if is_record(value) else value for value in values]
     kinds = set(map(type, values))
     if kinds - {type(None)} == {dict}:
         names = dict.fromkeys(name for value in values for name in value or ())
@@ -56,10 +65,15 @@ def frame_of(values: Sequence[Any], index: pd.Index | None) -> pd.DataFrame:
 
 
 def column_of(cells: list[Any]) -> pd.Series:
-    """Left to itself, pandas would round integers that have a None among them to floats."""
+    """Left to itself, pandas would round integers that have a None or a float among them."""
     column = pd.Series(np.fromiter(cells, object, len(cells)), dtype=object)
     if set(map(type, cells)) != {int, type(None)}:
-        return column.infer_objects()
+        inferred = column.infer_objects()
+        is_rounded = inferred.dtype.kind in "fc" and any(
+            isinstance(cell, (int, np.integer)) and abs(int(cell)) > EXACT_IN_FLOAT
+            for cell in cells
+        )
+        return column if is_rounded else inferred
     try:
         return pd.Series(
             pa.array(cells, pa.int64()).to_pandas(types_mapper=lambda _: pd.Int64Dtype())

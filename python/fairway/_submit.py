@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 import cloudpickle
-import numpy as np
 import pandas as pd
 
 from fairway import _outcomes, _program
@@ -29,8 +28,8 @@ def index_of(items: list[Any]) -> pd.Index:
             index = pd.MultiIndex.from_tuples(rows, names=names)
             return index if len(names) > 1 else index.get_level_values(0)
     elif set(map(type, items)) <= SIMPLE or all(map(is_label, items)):
-        cells = np.fromiter(items, object, len(items))
-        return pd.Index(cells, object, name="input").infer_objects()
+        column = _outcomes.column_of(items)
+        return pd.Index(column, column.dtype, name="input")
     return pd.RangeIndex(len(items))
 
 

@@ -57,6 +57,8 @@ def test_submit(project):
         frame = fairway.submit(lambda _: os.getpid(), [7, 8], debug_mode=True)
         assert frame.value.to_dict() == {7: os.getpid()}
         assert fairway.submit(double, []).empty
+        frame = fairway.submit(lambda x: pd.Series({"x": x}, dtype=object), [2**60 + 1, 0.5])
+        assert list(frame.x) == list(frame.index) == [2**60 + 1, 0.5]
 
         with pytest.raises(fairway.TaskError, match="(?s)for 0 failed: ZeroDivision.*Traceback"):
             fairway.submit(lambda x: 1 // x, [1, 0])
@@ -154,6 +156,25 @@ def test_apply_functions(placed, engine):
         engine,
     )
     assert not list(placed.root.glob(".fairway/work/*"))
+
+
+def test_a_dataframes_objects_and_keys_come_back_as_they_were(project):
+    python(
+        project,
+        """
+        df = pd.DataFrame({
+            "odd": [{"a": 1}, {2}, "x"],
+            "id": pd.Series([2**60 + 1, None, 2**60 + 1], dtype=object),
+            "month": pd.PeriodIndex(["2020-02", "2020-01", "2020-02"], freq="M"),
+            "bin": pd.cut([9, 1, 9], [0, 5, 10]),
+        })
+        groups = fairway.group_apply(df, ["month", "bin", "id"], lambda rows: rows)
+        assert list(groups) == [(df.month[at], df.bin[at], df.id[at]) for at in (1, 0)]
+        pd.testing.assert_frame_equal(pd.concat(groups.values()).sort_index(), df)
+        joined = fairway.row_apply(df, lambda rows: rows.odd.to_numpy(), rows=2)
+        assert list(joined.value) == list(df.odd)
+        """,
+    )
 
 
 def test_apply_on_a_projects_table_with_graphics(project):
