@@ -13,9 +13,8 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_TABLE] = {"table", "t", "NAME", .help = "only this table; may be repeated"},
     [OPTION_JSON] = {"json", .help = "print JSON"},
     [OPTION_FORMAT] = {"format", NULL, "FORMAT",
-                       .help =
-                           "table, csv, raw-csv, json, xml, markdown or parquet (default: by the "
-                           "extension of --output)"},
+                       .help = "table, csv, raw-csv, tsv, json, jsonl, xml, markdown or parquet "
+                               "(default: by the extension of --output)"},
     [OPTION_OUTPUT] = {"output", "o", "FILE", .help = "write to this file, and not to stdout"},
 
     [OPTION_DRY_RUN] = {"dry-run", .help = "show what would be done, and change nothing"},

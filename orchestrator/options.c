@@ -65,6 +65,12 @@ static int option_take(struct options *options, const enum option_id *accepted,
     return 0;
 }
 
+/* No option has a space in its name, but SQL may start with a comment. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && strcspn(word, " \t\n") >= strcspn(word, "=");
+}
+
 int options_parse(struct options *options, const enum option_id *accepted, struct string_list words,
                   struct error *err)
 {
@@ -72,7 +78,7 @@ int options_parse(struct options *options, const enum option_id *accepted, struc
     bool only_operands = false;
     for (size_t at = 0; at < words.count; at++) {
         const char *word = words.items[at];
-        if (only_operands || word[0] != '-' || !word[1])
+        if (only_operands || !is_option(word))
             list_append(options, &options->operands, word, words.count);
         else if (strcmp(word, "--") == 0)
             only_operands = true;

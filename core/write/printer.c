@@ -1,5 +1,6 @@
 #include "core/write/printer.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -22,10 +23,12 @@ struct printer {
     struct parquet_footer *footer;
 };
 
+#define OTHER_FORMATS "@(gz|zst|bz2|xz|zip|xls|xlsx|h5|hdf5|arrow|feather|pq|pkl|duckdb|html)"
+
 static const char *const format_names[] = {
-    [PRINT_TABLE] = "table",      [PRINT_CSV] = "csv", [PRINT_RAW_CSV] = "raw-csv",
-    [PRINT_JSON] = "json",        [PRINT_XML] = "xml", [PRINT_PARQUET] = "parquet",
-    [PRINT_MARKDOWN] = "markdown"};
+    [PRINT_TABLE] = "table",       [PRINT_CSV] = "csv", [PRINT_RAW_CSV] = "raw-csv",
+    [PRINT_JSON] = "json",         [PRINT_XML] = "xml", [PRINT_PARQUET] = "parquet",
+    [PRINT_MARKDOWN] = "markdown", [PRINT_TSV] = "tsv", [PRINT_JSONL] = "jsonl"};
 
 int print_target_choose(struct print_target *target, const char *format, const char *path,
                         struct error *err)
@@ -33,12 +36,15 @@ int print_target_choose(struct print_target *target, const char *format, const c
     const char *dot = path ? strrchr(path_name(path), '.') : NULL;
     const char *name = format ? format : dot ? dot + 1 : "";
     name = strcasecmp(name, "md") == 0 ? "markdown" : name;
+    name = strcasecmp(name, "ndjson") == 0 ? "jsonl" : name;
     size_t found = 0;
     while (found < COUNT_OF(format_names) && strcasecmp(name, format_names[found]) != 0)
         found++;
-    if (found == COUNT_OF(format_names) && format) {
-        error_set(err, ERROR_USAGE, "there is no format %s", quoted_text(bytes_of(format)).text);
-        return error_hint(err, "choose table, csv, raw-csv, json, xml, markdown or parquet");
+    if (found == COUNT_OF(format_names) &&
+        (format || fnmatch(OTHER_FORMATS, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)) {
+        error_set(err, ERROR_USAGE, "there is no format %s", quoted_text(bytes_of(name)).text);
+        return error_hint(err,
+                          "choose table, csv, raw-csv, tsv, json, jsonl, xml, markdown or parquet");
     }
     *target = (struct print_target){found < COUNT_OF(format_names) ? found : PRINT_TABLE, path};
     if (target->format == PRINT_PARQUET && !path && isatty(STDOUT_FILENO)) {
@@ -131,13 +137,18 @@ static void table_row(struct printer *printer, const struct batch *batch, size_t
     put(printer, "\n");
 }
 
+static const char *csv_separator(const struct printer *printer)
+{
+    return printer->format == PRINT_TSV ? "\t" : ",";
+}
+
 static void csv_begin(struct printer *printer, const struct batch *batch)
 {
     (void)batch;
     for (size_t at = 0; at < printer->schema.count; at++) {
-        put(printer, at ? "," : "");
+        put(printer, at ? csv_separator(printer) : "");
         escape_csv(&printer->outlet.pending, bytes_of(printer->schema.fields[at].name),
-                   printer->format == PRINT_CSV);
+                   printer->format != PRINT_RAW_CSV);
     }
     put(printer, "\n");
 }
@@ -146,18 +157,25 @@ static void csv_row(struct printer *printer, const struct batch *batch, size_t r
 {
     for (size_t at = 0; at < printer->schema.count; at++) {
         const struct column *column = &batch->columns[at];
-        put(printer, at ? "," : "");
+        put(printer, at ? csv_separator(printer) : "");
         if (column->valid[row])
             escape_csv(&printer->outlet.pending, cell_text(printer, column, row),
-                       printer->format == PRINT_CSV && column->type.id == TYPE_STRING);
+                       printer->format != PRINT_RAW_CSV && column->type.id == TYPE_STRING);
     }
     put(printer, "\n");
 }
 
-static void json_row(struct printer *printer, const struct batch *batch, size_t row)
+/* A line break in JSON is only spacing, and would split a row. */
+static void json_embed(struct buffer *out, struct bytes text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        buffer_append_byte(out, text.data[i] == '\n' || text.data[i] == '\r' ? ' ' : text.data[i]);
+}
+
+static void json_object(struct printer *printer, const struct batch *batch, size_t row)
 {
     struct buffer *out = &printer->outlet.pending;
-    put(printer, printer->rows ? ",\n{" : "\n{");
+    put(printer, "{");
     for (size_t at = 0; at < printer->schema.count; at++) {
         const struct column *column = &batch->columns[at];
         put(printer, at ? ", " : "");
@@ -165,11 +183,23 @@ static void json_row(struct printer *printer, const struct batch *batch, size_t 
         put(printer, ": ");
         struct bytes text = column->valid[row] ? cell_text(printer, column, row) : bytes_of("null");
         if (!column->valid[row] || (printer->holds_json && printer->holds_json[at]))
-            buffer_append(out, text.data, text.size);
+            json_embed(out, text);
         else
             escape_json_value(out, column->type, text);
     }
     put(printer, "}");
+}
+
+static void json_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    put(printer, printer->rows ? ",\n" : "\n");
+    json_object(printer, batch, row);
+}
+
+static void jsonl_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    json_object(printer, batch, row);
+    put(printer, "\n");
 }
 
 static void xml_row(struct printer *printer, const struct batch *batch, size_t row)
@@ -232,6 +262,8 @@ static const struct {
                    xml_row},
     [PRINT_PARQUET] = {PARQUET_MAGIC, "", NULL, NULL},
     [PRINT_MARKDOWN] = {"|", "", markdown_begin, markdown_row},
+    [PRINT_TSV] = {"", "", csv_begin, csv_row},
+    [PRINT_JSONL] = {"", "", NULL, jsonl_row},
 };
 
 struct printer *printer_create(struct print_target target, struct schema schema,

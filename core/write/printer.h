@@ -4,7 +4,9 @@
  *   csv      null is an empty cell and empty text is ""; text that a spreadsheet would run as a
  *            formula gets a ' before it
  *   raw-csv  the same with every value as it is, for programs
+ *   tsv      csv, with tabs between the cells
  *   json     an array of objects, a row a line; NaN and the infinities are strings
+ *   jsonl    those objects alone
  *   xml      <rows><row><field name="NAME">VALUE</field>...; null is null="true"
  *   markdown a table, with all punctuation that could be markup escaped; null is an empty cell
  *   parquet  one file, with the columns' own types
@@ -21,7 +23,9 @@ enum print_format {
     PRINT_JSON,
     PRINT_XML,
     PRINT_PARQUET,
-    PRINT_MARKDOWN
+    PRINT_MARKDOWN,
+    PRINT_TSV,
+    PRINT_JSONL
 };
 
 struct print_target {
@@ -30,7 +34,7 @@ struct print_target {
 };
 
 /* `format` is a name above, or NULL to go by the path's extension, which failing that is a table.
- * Fails with ERROR_USAGE. */
+ * Fails with ERROR_USAGE, also where the extension promises a format that is not one of them. */
 int print_target_choose(struct print_target *target, const char *format, const char *path,
                         struct error *err) MUST_CHECK;
 

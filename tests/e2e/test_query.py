@@ -43,6 +43,10 @@ def test_every_output_format(visits):
     sql = "SELECT month, fee FROM t WHERE year = 2023"
     assert visits.run("query", sql).stdout == "month  fee\n-----  ---\n04     1.5\n"
     assert visits.run("query", "-", "--format", "csv", input=sql).stdout == "month,fee\n04,1.5\n"
+    visits.run("query", f"-- a comment\n{sql}", "-o", "out.tsv")
+    assert (visits.root / "out.tsv").read_text() == "month\tfee\n04\t1.5\n"
+    assert visits.run("query", sql, "--format=jsonl").stdout == '{"month": "04", "fee": 1.5}\n'
+    assert 'no format "xlsx"' in visits.run("query", sql, "-o", "out.xlsx", code=2).stderr
     xml = ElementTree.fromstring(visits.run("query", sql, "--format", "xml").stdout)
     assert [field.text for field in xml.iter("field")] == ["04", "1.5"]
     visits.run("query", sql, "-o", "out.parquet")
