@@ -23,6 +23,18 @@ static void scripts_identify(struct string_list command, struct buffer *identity
     }
 }
 
+/* Other tools give one quoted word to a shell. Here it would be the name of a program. */
+static int program_check(struct string_list command, struct error *err)
+{
+    const char *word = command.count == 1 ? command.items[0] : "";
+    const char *space = strchr(word, ' ');
+    if (!space || memchr(word, '{', (size_t)(space - word)) || access(word, F_OK) == 0)
+        return 0;
+    error_set(err, ERROR_USAGE, "there is no program %s", quoted_text(bytes_of(word)).text);
+    return error_hint(err, "no shell reads the command: leave out the quotes, or write "
+                           "-- sh -c 'zcat \"$1\" | wc -l' sh {}");
+}
+
 static int map_start(struct start *start, struct error *err)
 {
     const struct options *options = start->options;
@@ -33,6 +45,7 @@ static int map_start(struct start *start, struct error *err)
     if (option_given(options, OPTION_UDF) == (source.command.count > 0))
         return error_set(err, ERROR_USAGE,
                          "map needs either a command after --, or --udf FILE.py:NAME");
+    TRY(program_check(source.command, err));
     TRY(start_draft(start, err));
     struct digest inputs;
     TRY(inputs_store(&source, start->work, &inputs, err));
@@ -59,7 +72,8 @@ const struct command map_command = {
     .summary = "run a command or a Python function on each of many inputs",
     .description =
         "The inputs are lines, CSV rows or JSON lines. In a command, {} stands for the input and "
-        "{NAME} for one of its fields; with neither, the input is the last argument. No shell is "
+        "{NAME} for one of its fields; with neither, the input is the last argument. "
+        "{.}, {/}, {//} and {/.} are parts of a path, as in GNU parallel. No shell is "
         "involved. A function gets a line as its argument, and fields as named arguments.\n"
         "Results are printed in input order once every task has run. A failed task makes the exit "
         "code 1. An interrupted run resumes when the same command is given again.",

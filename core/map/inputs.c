@@ -16,7 +16,7 @@ static const struct input_format_row {
     int (*read)(struct intake *intake, struct error *err);
 } formats[] = {
     {"csv", "*.@(csv|tsv|tab)?(.gz|.zst|.bz2|.xz)", intake_read_rows},
-    {"jsonl", "*.@(jsonl|ndjson)", intake_read_json},
+    {"jsonl", "*.@(jsonl|ndjson|json)", intake_read_json},
     {"pickles", "", intake_read_pickles},
     {"lines", "*", intake_read_lines},
 };

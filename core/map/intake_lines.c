@@ -6,7 +6,6 @@
 
 #include "core/map/intake.h"
 #include "core/read/reader.h"
-#include "core/table/batch.h"
 
 enum { READ_BYTES = 64 << 10 };
 
@@ -71,9 +70,11 @@ static int line_take(struct intake *intake, const struct line_reader *reader, st
 static ssize_t lines_consume(struct intake *intake, struct bytes text, bool is_last, void *arg,
                              struct error *err)
 {
+    /* Spreadsheets on a Mac end lines with a return alone. */
+    bool has_no_newline = is_last && !intake->line && !memchr(text.data, '\n', text.size);
     size_t at = 0;
     while (at < text.size) {
-        const char *end = memchr(text.data + at, '\n', text.size - at);
+        const char *end = memchr(text.data + at, has_no_newline ? '\r' : '\n', text.size - at);
         size_t size = end ? (size_t)(end - text.data) - at : text.size - at;
         if (!end && !is_last && size <= MAX_RECORD_BYTES + sizeof "\xef\xbb\xbf\r")
             break;
@@ -93,53 +94,64 @@ int intake_read_lines(struct intake *intake, struct error *err)
     return input_consume(intake, lines_consume, &(struct line_reader){plain_take}, err);
 }
 
-/* As a command's argument: a string without its quotes, and null as nothing. */
-static struct bytes json_word(const json_t *value, struct arena *arena)
+/* Python reads the text again, and has integers of any size. */
+enum { JSON_FLAGS = JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL };
+
+static struct bytes leading_drop(struct bytes text, const char *characters)
 {
-    if (json_is_string(value))
-        return (struct bytes){json_string_value(value), json_string_length(value)};
-    struct buffer text = {0};
-    if (json_is_real(value)) {
-        double real = json_real_value(value);
-        column_format(&(struct column){.type.id = TYPE_DOUBLE, .values = &real}, 0, &text);
-    } else if (!json_is_null(value)) {
-        size_t size = json_dumpb(value, NULL, 0, JSON_ENCODE_ANY);
-        text.size = json_dumpb(value, buffer_reserve(&text, size), size, JSON_ENCODE_ANY);
-    }
-    struct bytes word = {arena_copy(arena, buffer_bytes(&text).data, text.size), text.size};
-    buffer_release(&text);
-    return word;
+    while (text.size && strchr(characters, *text.data))
+        text = (struct bytes){text.data + 1, text.size - 1};
+    return text;
 }
 
-static void json_spread(json_t *value, struct input *input, struct arena *arena)
+/* Takes the next name or value from the members of an object that is known to be valid. As a
+ * command's argument, a string loses its quotes, null is nothing, and the rest is as written. */
+static bool json_word_take(struct bytes *rest, struct bytes *word, struct arena *arena)
 {
-    if (json_is_string(value))
-        input->text = json_word(value, arena);
-    struct input_field *fields = arena_new(arena, json_object_size(value), sizeof *fields);
-    const char *name;
-    json_t *field;
-    json_object_foreach(value, name, field)
-    {
-        fields[input->field_count++] = (struct input_field){name, json_word(field, arena)};
+    *rest = leading_drop(*rest, " \t\r,:");
+    json_error_t end;
+    json_t *value = json_loadb(rest->data, rest->size, JSON_FLAGS | JSON_DISABLE_EOF_CHECK, &end);
+    if (!value)
+        return false;
+    size_t size = (size_t)end.position;
+    *word = (struct bytes){rest->data, json_is_null(value) ? 0 : size};
+    if (json_is_string(value)) {
+        word->size = json_string_length(value);
+        word->data = arena_copy(arena, json_string_value(value), word->size + 1);
     }
-    input->fields = fields;
+    *rest = (struct bytes){rest->data + size, rest->size - size};
+    json_decref(value);
+    return true;
+}
+
+static void json_spread(const json_t *value, struct input *input, struct arena *arena)
+{
+    struct bytes rest = input->text, name, text;
     input->has_fields = true;
+    if (json_is_string(value))
+        json_word_take(&rest, &input->text, arena);
+    if (!json_is_object(value))
+        return;
+    rest = leading_drop(rest, " \t\r{");
+    struct input_field *fields = arena_new(arena, json_object_size(value), sizeof *fields);
+    while (json_word_take(&rest, &name, arena) && json_word_take(&rest, &text, arena))
+        fields[input->field_count++] = (struct input_field){name.data, text};
+    input->fields = fields;
 }
 
 static int json_take(struct intake *intake, struct bytes line, struct error *err)
 {
-    bool is_for_command = intake->source->command.count;
+    if (!leading_drop(line, " \t").size)
+        return 0;
     json_error_t mistake;
-    /* Python reads the text again, and has integers of any size. */
-    json_t *value = json_loadb(line.data, line.size,
-                               JSON_DECODE_ANY | JSON_ALLOW_NUL |
-                                   (is_for_command ? 0 : JSON_DECODE_INT_AS_REAL),
-                               &mistake);
-    if (!value)
-        return error_set(err, ERROR_USAGE, "this is not a line of JSON: %s", mistake.text);
+    json_t *value = json_loadb(line.data, line.size, JSON_FLAGS | JSON_REJECT_DUPLICATES, &mistake);
+    if (!value) {
+        error_set(err, ERROR_USAGE, "this is not a line of JSON: %s", mistake.text);
+        return error_hint(err, "give one value a line; `jq -c '.[]'` does that to an array");
+    }
     struct arena arena = {0};
     struct input input = {.text = line};
-    if (is_for_command)
+    if (intake->source->command.count)
         json_spread(value, &input, &arena);
     int result = intake_add(intake, 'j', &input, err);
     arena_release(&arena);

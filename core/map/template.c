@@ -27,15 +27,42 @@ static bool name_take(const char *at, struct bytes *name)
     return name->data[name->size] == '}';
 }
 
-static const struct bytes *value_find(const struct input *input, struct bytes name)
+/* False if `name` is no part of a path. */
+static bool path_part_find(struct bytes path, struct bytes name, struct bytes *part)
 {
+    const char *end = path.data + path.size, *slash = memrchr(path.data, '/', path.size);
+    const char *base = slash ? slash + 1 : path.data;
+    const char *dot = memrchr(base, '.', (size_t)(end - base));
+    const char *stem_end = dot && dot > base ? dot : end;
+    const struct {
+        const char *name;
+        struct bytes part;
+    } parts[] = {
+        {"", path},
+        {".", {path.data, (size_t)(stem_end - path.data)}},
+        {"/", {base, (size_t)(end - base)}},
+        {"/.", {base, (size_t)(stem_end - base)}},
+        {"//",
+         slash ? (struct bytes){path.data, MAX((size_t)(slash - path.data), 1)} : bytes_of(".")},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (bytes_equal(name, bytes_of(parts[i].name))) {
+            *part = parts[i].part;
+            return true;
+        }
+    return false;
+}
+
+static bool value_find(const struct input *input, struct bytes name, struct bytes *value)
+{
+    for (size_t i = 0; name.size && i < input->field_count; i++)
+        if (bytes_equal(name, bytes_of(input->fields[i].name))) {
+            *value = input->fields[i].text;
+            return true;
+        }
     /* A row of one field has no other likely meaning. */
-    if (!name.size)
-        return input->is_row && input->field_count == 1 ? &input->fields[0].text : &input->text;
-    for (size_t i = 0; i < input->field_count; i++)
-        if (bytes_equal(name, bytes_of(input->fields[i].name)))
-            return &input->fields[i].text;
-    return NULL;
+    bool is_cell = input->is_row && input->field_count == 1;
+    return path_part_find(is_cell ? input->fields[0].text : input->text, name, value);
 }
 
 /* Returns how many placeholders the word has. */
@@ -44,15 +71,14 @@ static int word_fill(const char *word, const struct input *input, struct buffer 
 {
     int filled = 0;
     for (const char *at = word; *at;) {
-        struct bytes name;
-        const struct bytes *value;
+        struct bytes name, value;
         bool is_open = at == word || at[-1] != '$';
         if (*at == '{' && name_take(at + 1, &name) && name.data[name.size + 1] == '}' &&
-            (is_identifier(name) || value_find(input, name))) {
+            (is_identifier(name) || value_find(input, name, &value))) {
             buffer_append(out, at + 1, name.size + 2);
             at += name.size + 4;
-        } else if (is_open && name_take(at, &name) && (value = value_find(input, name))) {
-            TRY(text_put(out, *value, err));
+        } else if (is_open && name_take(at, &name) && value_find(input, name, &value)) {
+            TRY(text_put(out, value, err));
             at += name.size + 2;
             filled++;
         } else if (is_open && name_take(at, &name) && input->has_fields && is_identifier(name)) {

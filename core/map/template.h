@@ -3,6 +3,7 @@
  *
  *   {}         the whole input          {NAME}     one field of a row or a JSON object
  *   {{}}       the text {}              {{NAME}}   the text {NAME}
+ *   {.} {/} {//} {/.}   the input as a path: less its extension, its name, its folder, its stem
  *
  * Other braces, and those after a $, stay as they are. A command with no placeholder gets the
  * input as its last word. */

@@ -32,7 +32,18 @@ def test_an_input_is_one_argument_and_never_code(project):
     assert done.stdout == lines(*(f"[{word}|x{word}y|{{}}${{a}}{{b}}]" for word in odd))
     assert not (project.root / "made").exists()
     assert run_map(project, "a b\n", "--", "printf", "[%s]").stdout == "[a b]"
+    assert run_map(project, "a\rb\r", "--", "printf", "[%s]").stdout == "[a][b]"
     assert run_map(project, "", "--", "false").stdout == ""
+
+
+def test_parts_of_a_path(project):
+    inputs = lines("a b/c.tar.gz", "d.e/f", ".rc", "/g.h")
+    assert run_map(project, inputs, "--", "echo", "{.}|{/}|{//}|{/.}|{{.}}").stdout == lines(
+        "a b/c.tar|c.tar.gz|a b|c.tar|{.}",
+        "d.e/f|f|d.e|f|{.}",
+        ".rc|.rc|.|.rc|{.}",
+        "/g|g.h|/|g|{.}",
+    )
 
 
 def test_csv_fields_are_text_to_commands_and_typed_for_functions(project):
@@ -48,9 +59,12 @@ def test_csv_fields_are_text_to_commands_and_typed_for_functions(project):
 
 
 def test_json_lines(project):
-    project.write("in.jsonl", '{"a": 0.1, "b": "x y"}\n{"a": [1], "b": null}\n')
+    project.write("in.jsonl", '{"a": 0.1, "b": "x y"}\n \n{"a": [1], "b": null}\n')
     done = project.run("map", "--inputs=in.jsonl", "--", "echo", "{a}|{b}")
     assert done.stdout == lines("0.1|x y", "[1]|")
+    project.write("in.json", ' {"a":1.10 ,"é:" : [0.1,"}"], "b":12345678901234567890123}\n')
+    done = project.run("map", "--inputs=in.json", "--", "echo", "{a}|{é:}|{b}")
+    assert done.stdout == lines('1.10|[0.1,"}"]|12345678901234567890123')
     function = udf(project, "def f(a, b=0, c=0): return {'got': [a, b, c]}")
     text = '{"a": 123456789012345678901234567890, "b": null}\n"whole"\n'
     done = run_map(project, text, "--input-format=jsonl", function, '--params={"c": 2}')
@@ -67,6 +81,7 @@ def test_json_lines(project):
         ("a,b\n1,2\n1,2,3\n", ["--input-format=csv", "--", "touch", "{a}"], "stdin:3: "),
         ('{"a": 1}\n{oops\n', ["--input-format=jsonl", "--", "touch", "{a}"], "stdin:2: this is"),
         ("1\na\0b\n", ["--", "touch"], "stdin:2: this is not text"),
+        ("1\n", ["--", "touch {}"], "no shell reads the command"),
         ("1\n", [], "either a command"),
         ("1\n", ["--udf=work.py"], "FILE.py:NAME"),
         ("1\n", ["--udf=absent.py:f"], "absent.py"),
