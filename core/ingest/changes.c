@@ -26,7 +26,9 @@ static const char *find_rebuild_cause(const struct store *store, bool force)
         return "the manifest was reset";
     if (!manifest_has_config(manifest, store->table, ASPECT_ROWS) ||
         !manifest_has_config(manifest, store->table, ASPECT_LAYOUT))
-        return "the config has changed";
+        return store->table->is_result    ? "its script, input or config has changed"
+               : store->table->preprocess ? "its program or config has changed"
+                                          : "the config has changed";
     return NULL;
 }
 
