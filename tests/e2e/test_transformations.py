@@ -113,6 +113,22 @@ def test_finished_shares_are_not_run_again(raw):
 
 
 @needs_duckdb
+def test_labels_periods_bins_and_durations_keep_their_meaning(raw):
+    raw.write(
+        "odd.py",
+        "import pandas as pd\n"
+        "def transform(df):\n"
+        "    return df.describe()[:1].assign(\n"
+        "        bin=pd.cut([1], [0, 5]), at=pd.Period('2020-01'), long=pd.Timedelta(hours=1)\n"
+        "    )\n",
+    )
+    ingest(raw, "raw", transformation="odd.py")
+    assert curated(raw) == [
+        {"index": "count", "n": 4, "bin": "(0, 5]", "at": "2020-01", "long": "0 days 01:00:00"}
+    ]
+
+
+@needs_duckdb
 def test_the_result_is_sized_and_may_drop_partition_columns(raw):
     raw.write("many.sql", "SELECT hash(n, i) AS h FROM input, range(30000) r(i)")
     top = {"performance": {"target_file_size_mb": 0.25}}

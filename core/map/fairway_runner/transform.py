@@ -15,13 +15,20 @@ import pyarrow.parquet as pq
 
 from fairway_runner.channel import UsageError
 from fairway_runner.conversion import Converter
-from fairway_runner.frames import named_levels
+from fairway_runner.frames import index_columns, named_levels
 from fairway_runner.function import load_source
 from fairway_runner.tables import Table
 
 
+def is_only_text(dtype: Any) -> bool:
+    """Parquet would make bare integers of periods and durations, and refuses what cut() makes."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return is_only_text(dtype.categories.dtype)
+    return isinstance(dtype, (pd.PeriodDtype, pd.IntervalDtype)) or dtype.kind == "m"
+
+
 def to_table(value: Any) -> pa.Table | None:
-    """Keeps the levels of an index that have names, such as groupby() makes, as columns."""
+    """Keeps the labels of an index, such as groupby() and describe() make, as columns."""
     if value is None or isinstance(value, pa.Table):
         return value
     if isinstance(value, pd.Series):
@@ -29,8 +36,11 @@ def to_table(value: Any) -> pa.Table | None:
     if not isinstance(value, pd.DataFrame):
         raise UsageError(f"transform() returned a {type(value).__name__}", "return a DataFrame")
     frame = value.copy(deep=False)
-    for position, (name, level) in enumerate(named_levels(value)):
+    for position, (name, level) in enumerate(index_columns(value) or named_levels(value)):
         frame.insert(position, name, level, allow_duplicates=True)
+    for position, (_, cells) in enumerate(frame.items()):
+        if is_only_text(cells.dtype):
+            frame.isetitem(position, cells.astype(str).astype("string").where(cells.notna()))
     names = ("_".join(filter(None, map(str, n))) if type(n) is tuple else str(n) for n in frame)
     return pa.Table.from_pandas(frame.set_axis(list(names), axis=1), preserve_index=False)
 
