@@ -67,8 +67,10 @@ static int plan_add_file(json_t *plan, const char *name, struct stamp stamp, str
 static int file_plan(json_t *plan, const char *path, struct error *err)
 {
     struct stat info;
-    if (stat(path, &info) < 0 || !S_ISREG(info.st_mode))
-        return error_set(err, ERROR_USAGE, "--table: there is no file %s", path);
+    if (stat(path, &info) < 0 || !S_ISREG(info.st_mode)) {
+        error_set(err, ERROR_USAGE, "--table: %s is not a file", path);
+        return error_hint(err, "give one Parquet file, or the name of one of the project's tables");
+    }
     TRY(plan_add(plan, "folder", json_string("/"), err));
     return plan_add_file(plan, path, (struct stamp){(uint64_t)info.st_size, time_ns(info.st_mtim)},
                          err);
