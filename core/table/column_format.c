@@ -36,11 +36,22 @@ static void format_decimal(int128 value, int scale, struct buffer *out)
     buffer_append(out, text + at, sizeof text - at);
 }
 
+/* DuckDB and the Parquet that it writes keep a type's extremes for these. */
+static bool format_infinity(int64_t value, int64_t largest, struct buffer *out)
+{
+    bool is_infinite = value == largest || value == -largest;
+    if (is_infinite)
+        buffer_format(out, "%sinfinity", value < 0 ? "-" : "");
+    return is_infinite;
+}
+
 static void format_date(int64_t days, struct buffer *out)
 {
+    if (format_infinity(days, INT32_MAX, out))
+        return;
     struct tm date;
     gmtime_r(&(time_t){days * SECONDS_PER_DAY}, &date);
-    buffer_format(out, "%04d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+    buffer_format(out, "%.4d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
 }
 
 static void format_time(int64_t ticks, int64_t per_second, struct buffer *out)
@@ -54,6 +65,8 @@ static void format_time(int64_t ticks, int64_t per_second, struct buffer *out)
 
 static void format_timestamp(int64_t ticks, struct type type, struct buffer *out)
 {
+    if (!type.nanoseconds && format_infinity(ticks, INT64_MAX, out))
+        return;
     int64_t per_second = MICROS_PER_SECOND * (type.nanoseconds ? 1000 : 1);
     int64_t per_day = per_second * SECONDS_PER_DAY;
     bool before = ticks % per_day < 0;

@@ -53,6 +53,11 @@ def test_every_output_format(visits):
     assert pq.read_table(visits.root / "out.parquet").to_pylist() == [{"month": "04", "fee": 1.5}]
 
 
+def test_infinite_dates_are_not_far_off_ones(visits):
+    sql = "SELECT 'infinity'::DATE a, '-infinity'::TIMESTAMP b"
+    assert query(visits, sql) == [{"a": "infinity", "b": "-infinity"}]
+
+
 def test_every_type_survives_a_query(project):
     table = every_type.every_type(500)
     table = table.select([n for n in table.column_names if not n.startswith("TIMESTAMPTZ_NS")])
