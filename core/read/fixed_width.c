@@ -72,7 +72,8 @@ static int judge_characters(const struct reader *reader, struct bytes line, stru
 /* Mainframes write records end to end, and all but the first would pass for unused bytes. */
 static bool is_unbroken_run(const struct reader *reader, const struct record *record)
 {
-    return reader->window.patched && reader->progress.lines == 0 && reader->progress.start == 0 &&
+    return reader->window.patched &&
+           reader->window.offset + record->start <= strlen(BYTE_ORDER_MARK) &&
            record->next == window_rest(&reader->window).size &&
            record->end - record->start >= 2 * reader->line_bytes;
 }

@@ -4,7 +4,7 @@ BEGIN {
     # A folder may use itself and those of earlier layers. Programs may also use each other.
     layers = split("core/base < core/table < core/config < core/write < core/sql < core/read" \
                    " < core/schedule < core/ingest core/map < core/forecast core/jobs" \
-                   " < slurm sql orchestrator mpi_worker" \
+                   " < slurm sql serve orchestrator mpi_worker" \
                    " < tests bench", layer, " < ")
     for (i = 1; i <= layers; i++)
         for (j = split(layer[i], folders, " "); j > 0; j--)
