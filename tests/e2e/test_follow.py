@@ -58,7 +58,9 @@ def test_mpi_ranks_end_with_fairway(project, number):
     project.finish(run, code=None)
     assert status_of(project)["state"] == ("failed" if number == signal.SIGKILL else "cancelled")
     project.run("run")
-    assert status_of(project)["tasks"]["reused"] > 0
+    # mpirun gives ranks a second's grace, in which they may finish and leave nothing to do.
+    tasks = status_of(project)["tasks"]
+    assert tasks["reused"] > 0 or tasks["total"] == 0
 
 
 def test_a_missing_mpi_launcher_is_named(project):
