@@ -39,7 +39,7 @@ static int lend_if_alike(struct parquet_convoy *convoy, const struct input_file 
     struct file file = {0};
     int result = file_open(&file, listed->path, O_RDONLY, err) == 0 &&
                  parquet_tail_load(&convoy->tail, &file, err) == 0 &&
-                 bytes_equal(parquet_tail_schema(&convoy->tail), schema);
+                 bytes_equal(parquet_tail_schema(&convoy->tail).bytes, schema);
     if (result && sql_lend(convoy->session, slot, file.fd, err) < 0)
         result = -1;
     file_close(&file);
@@ -49,7 +49,7 @@ static int lend_if_alike(struct parquet_convoy *convoy, const struct input_file 
 int parquet_convoy_start(struct parquet_convoy *convoy, const struct parquet_tail *tail,
                          struct error *err)
 {
-    struct bytes schema = parquet_tail_schema(tail);
+    struct bytes schema = parquet_tail_schema(tail).bytes;
     if (!schema.size || tail->offset > SMALL_FILE_BYTES)
         return 0;
     struct buffer *sql = &convoy->sql;

@@ -107,7 +107,8 @@ static int drain(struct sql_session *session, struct error *err)
     return 0;
 }
 
-/* DuckDB reads BYTE_STREAM_SPLIT only for floats. PyArrow reads it for every type. */
+/* DuckDB reads BYTE_STREAM_SPLIT only for floats, and rounds wide decimals to doubles. PyArrow
+ * writes a copy that has neither. */
 static int recode(struct parquet_reader *reader, const struct file *file, const char *path,
                   struct error *err)
 {
@@ -122,8 +123,15 @@ static int recode(struct parquet_reader *reader, const struct file *file, const 
                                       .out = reader->copy.fd};
     if (result == 0 && (process_start(&child, &options, err) < 0 || !process_wait(&child, -1) ||
                         child.exit.code)) {
-        error_set(err, ERROR_FAILED, "%s has BYTE_STREAM_SPLIT columns that only PyArrow can read",
-                  path);
+        struct bytes wide = parquet_tail_schema(&reader->tail).wide_decimal;
+        if (wide.data)
+            error_set(err, ERROR_FAILED,
+                      "%s: column %s has decimals of over %d digits. Only PyArrow can read them "
+                      "exactly, up to 76 digits",
+                      path, quoted_text(wide).text, DECIMAL_MAX_DIGITS);
+        else
+            error_set(err, ERROR_FAILED,
+                      "%s has BYTE_STREAM_SPLIT columns that only PyArrow can read", path);
         result = error_hint(err, "name a Python that has PyArrow in $FAIRWAY_PYTHON");
     }
     process_release(&child);
@@ -134,9 +142,7 @@ static int recode(struct parquet_reader *reader, const struct file *file, const 
 
 static int lend_file(struct parquet_reader *reader, const struct file *file, struct error *err)
 {
-    TRY(parquet_tail_load(&reader->tail, file, err));
     TRY(sql_lend(reader->session, 0, file->fd, err));
-    reader->has_int96 = parquet_tail_has_int96(&reader->tail);
     if (!parquet_tail_drop_nanosecond_zones(&reader->tail))
         return 0;
     /* The file as it is tells which columns have a zone. */
@@ -228,12 +234,18 @@ static int start(struct parquet_reader *reader, struct source *source, struct sp
         TRY(copy_member(reader, source, NULL, err));
         file = &reader->copy;
     }
-    if (start_span(reader, file, span, member->size, err) == 0)
-        return 0;
-    if (err->kind != ERROR_USAGE || !strstr(err->message, "BYTE_STREAM_SPLIT"))
-        return -1;
+    TRY(parquet_tail_load(&reader->tail, file, err));
+    struct parquet_schema schema = parquet_tail_schema(&reader->tail);
+    reader->has_int96 = schema.has_int96;
+    if (!schema.wide_decimal.data) {
+        if (start_span(reader, file, span, member->size, err) == 0)
+            return 0;
+        if (err->kind != ERROR_USAGE || !strstr(err->message, "BYTE_STREAM_SPLIT"))
+            return -1;
+    }
     reader->can_split = false;
     TRY(recode(reader, file, source_file(source)->path, err));
+    TRY(parquet_tail_load(&reader->tail, &reader->copy, err));
     return start_span(reader, &reader->copy, span, member->size, err);
 }
 
@@ -283,6 +295,7 @@ int parquet_reader_next(struct parquet_reader *reader, struct row_block *block, 
     for (size_t i = 0; reader->has_int96 && i < reader->names.count; i++)
         if (type_equal(reader->types[i], (struct type){.id = TYPE_TIMESTAMP}))
             mend_int96(reader, i);
+    reader->progress.has_int96 = reader->has_int96;
     size_t rows = reader->session->rows;
     reader->lines.size = 0;
     uint64_t *lines = (void *)buffer_reserve(&reader->lines, rows * sizeof *lines);

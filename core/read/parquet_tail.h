@@ -14,9 +14,16 @@ struct parquet_tail {
 /* Fails with ERROR_DATA, and no place, if the file does not end as Parquet does. */
 int parquet_tail_load(struct parquet_tail *tail, const struct file *file,
                       struct error *err) MUST_CHECK;
-/* The bytes that list the columns and their types; none if the footer is of an unusual form. */
-struct bytes parquet_tail_schema(const struct parquet_tail *tail);
-bool parquet_tail_has_int96(const struct parquet_tail *tail);
+
+/* Points into the tail. */
+struct parquet_schema {
+    struct bytes bytes; /* that list the columns; none if the footer is of an unusual form */
+    struct bytes
+        wide_decimal; /* the name of a column of over 38 digits; its data is NULL if none */
+    bool has_int96;
+};
+
+struct parquet_schema parquet_tail_schema(const struct parquet_tail *tail);
 /* DuckDB rounds zoned nanoseconds to microseconds, but keeps every digit of those with no zone.
  * Changes the bytes to say that, and returns whether there were any. */
 bool parquet_tail_drop_nanosecond_zones(struct parquet_tail *tail);

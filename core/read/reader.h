@@ -37,6 +37,7 @@ struct reader_progress {
     uint64_t lines; /* passed so far; at the end, all in [start, stop) */
     uint64_t skipped[SKIP_REASON_COUNT];
     uint64_t error_line; /* after ERROR_DATA: the line at fault, or 0 for the member as a whole */
+    bool has_int96;      /* some of its times were read only to the microsecond */
 };
 
 /* Valid until the next call of reader_next. */

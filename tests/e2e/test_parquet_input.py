@@ -168,6 +168,38 @@ def test_an_encoding_that_duckdb_lacks_goes_through_pyarrow(project):
     assert project.read("t")["n"].to_pylist() == [1, None, 2**40]
 
 
+def test_decimals_of_over_38_digits_are_kept_as_text(project):
+    text, wide = "-" + "1234567890" * 4 + ".05", pa.decimal256(42, 2)
+    nested = pa.struct({"l": pa.list_(wide), "m": pa.map_(pa.string(), wide)})
+    columns = {
+        "nested": pa.array([{"l": [Decimal(text)], "m": [("k", Decimal(text))]}, None], nested),
+        "wide": pa.array([Decimal(text), None], wide),
+        "fits": pa.array([10**38 - 1, None], pa.decimal128(38, 0)),
+    }
+    for name in "abc":
+        project.write(f"raw/{name}.parquet", parquet(columns))
+    project.env["FAIRWAY_PYTHON"] = "false"
+    message = ingest(project, "raw", code=1).stderr
+    assert 'column "wide" has decimals of over 38 digits' in message
+    assert "FAIRWAY_PYTHON" in message
+    project.run("run", env={"FAIRWAY_PYTHON": sys.executable})
+    inner = f'{{"l":["{text}"],"m":{{"k":"{text}"}}}}'
+    row = {"nested": inner, "wide": text, "fits": 10**38 - 1}
+    assert project.rows("t") == [row, dict.fromkeys(row)] * 3
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_run_says_once_that_int96_times_are_cut(project, engine):
+    columns = {"at": pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))}
+    project.env["FAIRWAY_PYTHON"] = "false"
+    project.write("raw/a.parquet", parquet(columns))
+    assert "INT96" not in ingest(project, "raw").stderr
+    for name in "bcd":
+        project.write(f"raw/{name}.parquet", parquet(columns, use_deprecated_int96_timestamps=True))
+    message = project.run("run", "--engine", engine, "--workers", 2).stderr
+    assert message.count("below the microsecond") == 1
+
+
 def test_a_damaged_file_is_named(project):
     whole = parquet({"x": list(range(1000))})
     for content in (b"", whole[:-20], whole[:4] + b"\xff" * 40 + whole[44:]):

@@ -11,6 +11,7 @@ void part_put(struct buffer *out, const struct part *part)
     wire_put(out, progress->stop);
     wire_put(out, progress->lines);
     wire_put(out, progress->error_line);
+    wire_put(out, progress->has_int96);
     for (size_t i = 0; i < SKIP_REASON_COUNT; i++)
         wire_put(out, progress->skipped[i]);
     wire_put(out, part->rows);
@@ -30,6 +31,7 @@ static struct part part_get(struct wire *in)
     part.progress.stop = wire_get(in);
     part.progress.lines = wire_get(in);
     part.progress.error_line = wire_get(in);
+    part.progress.has_int96 = wire_get(in);
     for (size_t i = 0; i < SKIP_REASON_COUNT; i++)
         part.progress.skipped[i] = wire_get(in);
     part.rows = wire_get(in);

@@ -212,9 +212,21 @@ static void report_names_like_values(const struct conversion *conversion)
                       table->name, quoted_text(bytes_of(example)).text);
 }
 
+static void report_int96(const struct conversion *conversion)
+{
+    size_t i = 0;
+    while (i < conversion->part_count && !conversion->parts[i].part->progress.has_int96)
+        i++;
+    if (i < conversion->part_count)
+        message_print("%s: INT96 timestamps keep no digits below the microsecond. Spark writes "
+                      "none; if another program did, have it write INT64 nanoseconds instead",
+                      conversion->request.table->name);
+}
+
 void conversion_report(struct conversion *conversion)
 {
     report_skipped(conversion);
+    report_int96(conversion);
     report_empty_inputs(conversion);
     report_compressed_twins(conversion);
     report_drift(conversion);

@@ -7,7 +7,7 @@
 #include "core/ingest/convert/rejects.h"
 #include "core/ingest/convert/state.h"
 
-enum { TASK_FORMAT = 2 };
+enum { TASK_FORMAT = 3 };
 
 struct round {
     struct conversion *conversion;
