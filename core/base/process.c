@@ -15,6 +15,7 @@
 #include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/base/spawn.h"
+#include "core/base/warden.h"
 
 #define HELPER_FOLDER "libexec/fairway"
 
@@ -81,6 +82,8 @@ int process_start(struct process *child, const struct process_options *options, 
 {
     *child = (struct process){
         .in = -1, .out = -1, .err = -1, .channel = -1, .leads_group = !options->shares_group};
+    if (options->warden)
+        TRY(warden_start(options->warden, err));
     const int streams[STREAM_COUNT] = {options->in, options->out, options->err, STREAM_PIPE};
     int *ours[STREAM_COUNT] = {&child->in, &child->out, &child->err, &child->channel};
     int theirs[STREAM_COUNT] = {-1, -1, -1, -1};
@@ -96,6 +99,8 @@ int process_start(struct process *child, const struct process_options *options, 
             number = errno;
     if (number == 0 && (child->pid = spawn_start(&spawn)) < 0)
         number = errno;
+    if (number == 0 && (child->warden = options->warden))
+        warden_guard(child->warden, child->pid);
     buffer_release(&environment);
     for (int i = 0; i < STREAM_COUNT; i++)
         descriptor_close(&theirs[i]);
@@ -155,6 +160,9 @@ void process_release(struct process *child)
 {
     process_signal(child, SIGKILL);
     process_wait(child, -1);
+    if (child->warden)
+        warden_guard(child->warden, 0);
+    child->warden = NULL;
     if (child->in != 0 || child->out != 0) /* both are 0 only in a process never started */
         streams_close(child);
 }

@@ -25,6 +25,7 @@ struct process_options {
     /* By default PMIX_*, OMPI_* and SLURM_STEP* are removed: a child that inherits them from a
      * rank and uses MPI hangs or kills the step. Launchers need them. */
     bool keeps_mpi_env;
+    struct warden *warden; /* optional; kills the child's own group if we die before its release */
 };
 
 struct process_exit {
@@ -38,6 +39,7 @@ struct process {
     pid_t pid;                 /* 0 when there is no child, or it has been waited for */
     int in, out, err, channel; /* our ends; -1 where there is none */
     bool leads_group;
+    const struct warden *warden;
     struct process_exit exit; /* once process_wait has returned true */
 };
 

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
@@ -13,36 +11,10 @@
 /* Between SIGTERM and SIGKILL: launchers such as mpirun need it to end their own groups. */
 #define GRACE_SECONDS 1.0
 
-/* Its channel closes only when this process dies, however that happens. */
-static const char warden_script[] = "trap '' HUP INT TERM USR1; read _ <&3; read group; "
-                                    "[ $group -gt 1 ] && kill -s KILL -- -$group";
-
 void child_init(struct child *child, const char *work, const atomic_bool *stop)
 {
-    *child = (struct child){
-        .out.work = work, .err.work = work, .stop = stop, .is_foreground = !work, .note = -1};
-}
-
-static void group_note(struct child *child, pid_t group)
-{
-    child->group = group;
-    char line[16];
-    int size = snprintf(line, sizeof line, "%d\n", (int)group);
-    if (child->note >= 0 && pwrite(child->note, line, (size_t)size, 0) < 0)
-        message_print("a task may outlive its worker, since there is no memory to note it in");
-}
-
-static int warden_start(struct child *child, struct error *err)
-{
-    if (child->note < 0 && (child->note = memfd_create("group", MFD_CLOEXEC)) < 0)
-        return error_system(err, "cannot keep track of child processes");
-    struct process_options options = {
-        .argv = (const char *[]){"/bin/sh", "-c", warden_script, "fairway-warden", NULL},
-        .in = child->note,
-        .out = STREAM_NULL,
-        .err = STREAM_NULL,
-        .has_channel = true};
-    return process_start(&child->warden, &options, err);
+    *child =
+        (struct child){.out.work = work, .err.work = work, .stop = stop, .is_foreground = !work};
 }
 
 int child_start(struct child *child, struct process_options options, struct error *err)
@@ -51,19 +23,18 @@ int child_start(struct child *child, struct process_options options, struct erro
         options.shares_group = true;
         return process_start(&child->process, &options, err);
     }
-    if (!child->warden.pid)
-        TRY(warden_start(child, err));
+    options.warden = &child->warden;
     options.in = STREAM_NULL;
     options.out = options.err = STREAM_PIPE;
     TRY(process_start(&child->process, &options, err));
-    group_note(child, child->process.pid);
+    child->group = child->process.pid;
     return 0;
 }
 
 static void child_forget(struct child *child)
 {
     process_release(&child->process);
-    group_note(child, 0);
+    child->group = 0;
 }
 
 static void group_signal(const struct child *child, int signal)
@@ -169,9 +140,7 @@ void child_release(struct child *child)
 {
     group_signal(child, SIGKILL);
     child_forget(child);
-    process_release(&child->warden);
-    if (child->note >= 0)
-        close(child->note);
+    warden_release(&child->warden);
     spool_release(&child->out);
     spool_release(&child->err);
 }

@@ -2,7 +2,7 @@
  * when it runs too long, and by a warden if this process dies. */
 #pragma once
 
-#include "core/base/process.h"
+#include "core/base/warden.h"
 #include "core/map/spool.h"
 
 struct child {
@@ -11,9 +11,7 @@ struct child {
     struct spool out, err;
     const atomic_bool *stop; /* optional */
     bool is_foreground;      /* it has our terminal and process group, and nothing is captured */
-
-    struct process warden;
-    int note; /* a file in memory, from which the warden learns the group */
+    struct warden warden;
 };
 
 /* Borrows its arguments. Long outputs go into the folder `work`; if that is NULL, children run in

@@ -6,7 +6,9 @@ import sys
 import h5py
 import numpy as np
 import pytest
+from conftest import wait_until
 from sql_support import AWKWARD, ENGINES, configure, ingest, needs_duckdb, query
+from tasks import is_running
 
 TOTALS = {
     "total.sql": "CREATE TEMP TABLE rows AS FROM input;\n"
@@ -207,3 +209,25 @@ def test_a_failed_program_names_its_input_and_finished_ones_are_kept(project):
     project.run("run")
     assert calls(project) == ["a.csv", "b.csv", "b.csv"]
     assert project.rows("t") == [{"n": 1000000}, {"n": 2}]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"preprocess": {"action": "./fix.sh"}},
+        pytest.param({"transformation": "slow.py"}, marks=needs_duckdb),
+    ],
+)
+def test_a_killed_run_leaves_no_script_running(project, table):
+    linger = "sleep 60 & echo $PPID $$ $! > draft; mv draft pids; wait"
+    project.write("a.csv", "n\n1\n")
+    program(project, linger)
+    project.write("slow.py", f"import os\ndef transform(df):\n    os.system({linger!r})\n")
+    configure(project, "a.csv", **table)
+    run = project.start("run", env={"FAIRWAY_PYTHON": sys.executable})
+    wait_until((project.root / "pids").exists)
+    pids = [int(word) for word in (project.root / "pids").read_text().split()]
+    assert all(map(is_running, pids))
+    run.kill()
+    run.wait()
+    wait_until(lambda: not any(map(is_running, pids)), timeout=10)

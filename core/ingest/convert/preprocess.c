@@ -1,7 +1,7 @@
 #include "core/ingest/convert/preprocess.h"
 
 #include "core/base/file.h"
-#include "core/base/process.h"
+#include "core/base/warden.h"
 #include "core/ingest/convert/portion.h"
 
 #include <fcntl.h>
@@ -16,6 +16,7 @@
 struct preprocessor {
     const struct task_env *env;
     const struct table_config *table;
+    struct warden warden;
     struct arena arena;
 };
 
@@ -31,18 +32,21 @@ static void *preprocessor_open(struct bytes context, const struct task_env *env,
 
 static void preprocessor_close(void *state)
 {
-    arena_release(&((struct preprocessor *)state)->arena);
+    struct preprocessor *preprocessor = state;
+    warden_release(&preprocessor->warden);
+    arena_release(&preprocessor->arena);
     free(state);
 }
 
-static int run_program(const struct preprocessor *preprocessor, const char *input, int out,
+static int run_program(struct preprocessor *preprocessor, const char *input, int out,
                        struct error *err)
 {
     const struct table_config *table = preprocessor->table;
     struct process_options options = {.argv = (const char *[]){table->preprocess, input, NULL},
                                       .folder = table->project_dir,
                                       .in = STREAM_NULL,
-                                      .out = out};
+                                      .out = out,
+                                      .warden = &preprocessor->warden};
     struct process child;
     TRY(process_start(&child, &options, err));
     int result = 0;
@@ -59,8 +63,8 @@ static int run_program(const struct preprocessor *preprocessor, const char *inpu
     return result;
 }
 
-static int make_output(const struct preprocessor *preprocessor, const char *input,
-                       const char *output, struct error *err)
+static int make_output(struct preprocessor *preprocessor, const char *input, const char *output,
+                       struct error *err)
 {
     char *draft = string_format("%s.%016" PRIx64, output, unique_number());
     struct file file = {0};

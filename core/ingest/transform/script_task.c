@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/python_runner.h"
+#include "core/base/warden.h"
 #include "core/ingest/query/layer.h"
 
 #include <jansson.h>
@@ -156,18 +157,21 @@ static int run_python(struct script_runner *runner, json_t *shares, struct error
         return error_set(err, ERROR_FAILED, "the script and the project's paths must be UTF-8");
     char *entry = install_path(PYTHON_RUNNER_PATH);
     bool has_rivals = runner->context.table->transformation.per != PER_TABLE;
+    struct warden warden = {0};
     struct process_options options = {
         .argv = (const char *[]){user_python(), entry, "transform", NULL},
         .env =
             (const char *[]){has_rivals && !getenv("OMP_NUM_THREADS") ? "OMP_NUM_THREADS=1" : NULL,
                              NULL},
-        .folder = runner->context.table->project_dir};
+        .folder = runner->context.table->project_dir,
+        .warden = &warden};
     struct capture capture = {
         .input = bytes_of(plan), .limit = KEPT_OUTPUT_BYTES, .stop = runner->env->stop};
     int result = process_capture(&options, &capture, err) < 0
                      ? error_hint(err, "put python3 on PATH, or name one in $FAIRWAY_PYTHON")
                      : judge_python(runner, &capture, err);
     capture_release(&capture);
+    warden_release(&warden);
     free(entry);
     free(plan);
     return result;
