@@ -1,5 +1,6 @@
 #include "core/write/printer.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <strings.h>
 #include <unistd.h>
@@ -137,6 +138,26 @@ static void table_row(struct printer *printer, const struct batch *batch, size_t
     put(printer, "\n");
 }
 
+/* The aligned form of what EXPLAIN gives: its drawings, line by line. */
+static void plan_row(struct printer *printer, const struct batch *batch, size_t row)
+{
+    struct bytes rest = table_text(printer, &batch->columns[1], row);
+    while (rest.size) {
+        const char *end = memchr(rest.data, '\n', rest.size);
+        size_t size = end ? (size_t)(end - rest.data) : rest.size;
+        escape_terminal(&printer->outlet.pending, (struct bytes){rest.data, size});
+        put(printer, "\n");
+        size += end != NULL;
+        rest = (struct bytes){rest.data + size, rest.size - size};
+    }
+}
+
+static bool is_plan(struct schema schema)
+{
+    return schema.count == 2 && strcmp(schema.fields[0].name, "explain_key") == 0 &&
+           strcmp(schema.fields[1].name, "explain_value") == 0;
+}
+
 static const char *csv_separator(const struct printer *printer)
 {
     return printer->format == PRINT_TSV ? "\t" : ",";
@@ -165,11 +186,36 @@ static void csv_row(struct printer *printer, const struct batch *batch, size_t r
     put(printer, "\n");
 }
 
-/* A line break in JSON is only spacing, and would split a row. */
+/* A token is a string, a word with any minus sign, or else one byte. */
+static size_t json_token_end(struct bytes text, size_t at)
+{
+    char first = text.data[at++];
+    if (first == '"') {
+        while (at < text.size && text.data[at] != '"')
+            at += text.data[at] == '\\' ? 2 : 1;
+        return MIN(at + 1, text.size);
+    }
+    if (first == '-' || isalpha((unsigned char)first))
+        while (at < text.size && isalpha((unsigned char)text.data[at]))
+            at++;
+    return at;
+}
+
+/* A line break in JSON is only spacing, and would split a row. DuckDB leaves NaN and the infinities
+ * bare, which JSON does not allow. */
 static void json_embed(struct buffer *out, struct bytes text)
 {
-    for (size_t i = 0; i < text.size; i++)
-        buffer_append_byte(out, text.data[i] == '\n' || text.data[i] == '\r' ? ' ' : text.data[i]);
+    for (size_t at = 0, end; at < text.size; at = end) {
+        end = json_token_end(text, at);
+        struct bytes token = {text.data + at, end - at};
+        char first = token.data[token.size > 1 && token.data[0] == '-'];
+        if (first == 'N' || first == 'I')
+            escape_json(out, token);
+        else if (first == '\n' || first == '\r')
+            buffer_append_byte(out, ' ');
+        else
+            buffer_append(out, token.data, token.size);
+    }
 }
 
 static void json_object(struct printer *printer, const struct batch *batch, size_t row)
@@ -264,11 +310,14 @@ static const struct {
     [PRINT_MARKDOWN] = {"|", "", markdown_begin, markdown_row},
     [PRINT_TSV] = {"", "", csv_begin, csv_row},
     [PRINT_JSONL] = {"", "", NULL, jsonl_row},
+    [PRINT_PLAN] = {"", "", NULL, plan_row},
 };
 
 struct printer *printer_create(struct print_target target, struct schema schema,
                                const bool *holds_json, struct error *err)
 {
+    if (target.format == PRINT_TABLE && is_plan(schema))
+        target.format = PRINT_PLAN;
     struct printer *printer = memory_new(1, sizeof *printer);
     *printer = (struct printer){target.format, schema, .holds_json = holds_json};
     if (outlet_open(&printer->outlet, target.path, err) < 0) {

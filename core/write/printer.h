@@ -25,7 +25,8 @@ enum print_format {
     PRINT_PARQUET,
     PRINT_MARKDOWN,
     PRINT_TSV,
-    PRINT_JSONL
+    PRINT_JSONL,
+    PRINT_PLAN, /* what PRINT_TABLE becomes for the result of EXPLAIN */
 };
 
 struct print_target {

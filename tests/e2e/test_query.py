@@ -188,3 +188,21 @@ def test_a_build_without_duckdb_reads_text_and_names_what_is_missing(
     ]:
         configure(project, **table)
         assert f"{what} needs DuckDB" in project.run(*args, code=2).stderr
+
+
+def test_nested_nan_and_infinities_are_valid_json(visits):
+    sql = r"""SELECT ['nan', 'inf', '-inf', -1e-30]::DOUBLE[] AS l,
+              {'NaN': 'nan'::FLOAT, 's': '\\" NaN', 'b': true} AS s"""
+    assert query(visits, sql) == [
+        {
+            "l": ["NaN", "Infinity", "-Infinity", -1e-30],
+            "s": {"NaN": "NaN", "s": r'\\" NaN', "b": True},
+        }
+    ]
+
+
+def test_a_plan_is_drawn_on_many_lines(visits):
+    drawn = visits.run("query", "EXPLAIN SELECT sum(fee) FROM t").stdout
+    assert "AGGREGATE" in drawn
+    assert "\\n" not in drawn
+    assert len(drawn.splitlines()) > 5
