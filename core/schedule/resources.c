@@ -1,7 +1,6 @@
 #include "core/schedule/resources.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
@@ -114,10 +113,16 @@ uint64_t resources_memory(void)
 
 uint64_t resources_peak_memory(void)
 {
-    /* The figure is the whole process's, and asking for one thread spares adding up the others. */
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return (uint64_t)usage.ru_maxrss * 1024;
+    /* getrusage would count the program that this process ran before exec. */
+    static const char label[] = "\nVmHWM:";
+    struct error ignored;
+    struct buffer text = {0};
+    const char *line = file_load("/proc/self/status", 1 << 20, &text, &ignored) < 0
+                           ? NULL
+                           : strstr(buffer_string(&text), label);
+    uint64_t kib = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+    buffer_release(&text);
+    return kib * 1024;
 }
 
 size_t resources_slots(size_t cpus, uint64_t memory)

@@ -34,6 +34,8 @@ struct slot {
 
     struct task_env env;
     struct child_usage children;
+    uint64_t peak_memory;
+    double peak_stale_at;
     struct context *context;
     void *state;
     struct buffer result;
@@ -87,6 +89,18 @@ static enum task_outcome failure_outcome(const struct slot *slot, const struct e
     return err->kind == ERROR_SYSTEM ? TASK_FALTERED : TASK_FAILED;
 }
 
+/* Reading it costs more than a small task does, so such tasks share a reading. */
+static uint64_t peak_memory(struct slot *slot)
+{
+    const double fresh_seconds = 0.005;
+    double now = clock_now();
+    if (now >= slot->peak_stale_at) {
+        slot->peak_memory = resources_peak_memory();
+        slot->peak_stale_at = now + fresh_seconds;
+    }
+    return slot->peak_memory;
+}
+
 static struct report task_run(struct slot *slot, const struct queued_task *task)
 {
     struct report report = {.kind = REPORT_TASK, .worker = slot->worker->setup.number};
@@ -106,7 +120,7 @@ static struct report task_run(struct slot *slot, const struct queued_task *task)
     }
     report.data = buffer_bytes(&slot->result);
 
-    report.usage.peak_memory = MAX(resources_peak_memory(), slot->children.peak_memory);
+    report.usage.peak_memory = MAX(peak_memory(slot), slot->children.peak_memory);
     report.usage.cpu_seconds =
         clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_start + slot->children.cpu_seconds;
     report.usage.seconds = clock_now() - start;

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from cluster import write_visits
@@ -99,3 +100,13 @@ def test_a_failed_run_and_one_without_its_log(project):
     text = project.run("report").stdout
     assert re.search(r"^error    raw/a.csv:2", text, re.M)
     assert "has not done all its work" in text
+
+
+def test_peak_memory_leaves_out_the_process_that_started_the_run(project):
+    script = "import os, sys; held = b'x' * (400 << 20); os.execv(sys.argv[1], sys.argv[1:])"
+    project.write("list.txt", "a\n")
+    project.launcher = [sys.executable, "-c", script]
+    project.run("map", "--inputs=list.txt", "--", "true")
+    project.launcher = []
+    used = re.search(r"^memory   up to ([\d.]+) MiB", project.run("report").stdout, re.M)
+    assert 1 < float(used[1]) < 300
