@@ -85,8 +85,32 @@ static int send_columns(struct answer *answer, struct error *err)
            has_rows;
 }
 
+/* When one of DuckDB's threads fails, it interrupts the others, and a stream sometimes reports that
+ * instead. Nothing else interrupts a query here, so one that only reads is run again, on one
+ * thread, to learn the cause. */
+static void recover_cause(struct answer *answer)
+{
+    static const char interrupted[] = "INTERRUPT Error";
+    const char *cause = duckdb_result_error(&answer->result);
+    if (!cause || strncmp(cause, interrupted, strlen(interrupted)) != 0 ||
+        duckdb_prepared_statement_type(answer->statement) != DUCKDB_STATEMENT_TYPE_SELECT ||
+        duckdb_query(answer->database->connection, "SET threads = 1", NULL) != DuckDBSuccess)
+        return;
+    duckdb_result again;
+    if (duckdb_execute_prepared_streaming(answer->statement, &again) == DuckDBSuccess)
+        for (duckdb_data_chunk chunk; (chunk = duckdb_fetch_chunk(again));)
+            duckdb_destroy_data_chunk(&chunk);
+    if (duckdb_result_error(&again)) {
+        duckdb_destroy_result(&answer->result);
+        answer->result = again;
+    } else {
+        duckdb_destroy_result(&again);
+    }
+}
+
 static int check_result(struct answer *answer, struct error *err)
 {
+    recover_cause(answer);
     const char *cause = duckdb_result_error(&answer->result);
     return cause ? error_set(err, ERROR_USAGE, "%s", cause) : 0;
 }
