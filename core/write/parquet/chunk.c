@@ -192,30 +192,6 @@ static void encode_texts(const struct page_source *source, size_t first, size_t 
     }
 }
 
-/* All lengths and then all text, which leaves a codec a fifth less of short strings to chew. */
-static void encode_lengths_and_texts(const struct page_source *source, size_t first, size_t count,
-                                     struct buffer *out)
-{
-    const uint32_t *codes = (const uint32_t *)source->values + first;
-    const struct texts texts = *source->texts;
-    int64_t *lengths = (void *)buffer_reserve(source->scratch, count * sizeof *lengths);
-    size_t bytes = 0;
-    bool in_a_row = true;
-    for (size_t i = 0; i < count; i++) {
-        bytes += (size_t)(lengths[i] = (int64_t)texts_at(&texts, codes[i]).size);
-        in_a_row &= codes[i] == codes[0] + i;
-    }
-    pack_deltas(lengths, count, out);
-    if (count && in_a_row) {
-        buffer_append(out, texts_at(&texts, codes[0]).data, bytes);
-        return;
-    }
-    char *at = buffer_reserve(out, bytes + TEXT_PADDING);
-    out->size += bytes;
-    for (size_t i = 0; i < count; i++)
-        at = put_text(at, texts_at(&texts, codes[i]));
-}
-
 /* Builds the dictionary where strings may repeat. Sets *plain_bytes if it does not pay. */
 static bool text_dictionary_pays(struct dictionary *dictionary, const struct texts *texts,
                                  const uint32_t *codes, size_t count, size_t *plain_bytes)
@@ -247,11 +223,7 @@ static int write_texts(struct chunk_writer *writer, const struct texts *texts,
         return pages_write_coded(pages, &source, dictionary->size, dictionary->codes, err);
     }
     bounds_of_texts(texts, codes, count, &pages->chunk.bounds);
-    if (count >= FEWEST_DELTAS) {
-        source.encoding = ENCODING_DELTA_LENGTH;
-        source.encode = encode_lengths_and_texts;
-        source.scratch = &writer->lengths;
-    }
+    /* DELTA_LENGTH_BYTE_ARRAY would be faster and smaller, but Spark 3.5 fails to read it. */
     return pages_write_values(pages, &source, err);
 }
 
@@ -285,5 +257,4 @@ void chunk_writer_release(struct chunk_writer *writer)
     dictionary_release(&writer->dictionary);
     buffer_release(&writer->valid);
     buffer_release(&writer->values);
-    buffer_release(&writer->lengths);
 }

@@ -8,8 +8,7 @@
 struct chunk_writer {
     struct page_writer pages;
     struct dictionary dictionary;
-    struct buffer valid, values,
-        lengths; /* the selected rows' flags, and their values without nulls */
+    struct buffer valid, values; /* the selected rows' flags, and their values without nulls */
 };
 
 /* Appends to writer->pages.out, and describes the chunk in writer->pages.chunk. */

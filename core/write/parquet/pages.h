@@ -11,7 +11,6 @@ enum encoding {
     ENCODING_PLAIN = 0,
     ENCODING_RLE = 3,
     ENCODING_DELTA = 5,
-    ENCODING_DELTA_LENGTH = 6,
     ENCODING_DICTIONARY = 8,
 };
 
@@ -40,7 +39,6 @@ struct page_source {
     const void *values;
     size_t width;              /* what `encode` makes of a value: bytes, or bits for codes */
     const struct texts *texts; /* for text */
-    struct buffer *scratch;    /* for `encode`, if it needs any */
     size_t bytes;              /* of all values once encoded, where they may be large */
 };
 
