@@ -229,7 +229,7 @@ static int start(struct parquet_reader *reader, struct source *source, struct sp
     const struct file *file = source_file(source);
     char magic[MAGIC_BYTES] = {0};
     TRY(file_read_at(file, magic, sizeof magic, 0, err));
-    reader->can_split = !member->name && memcmp(magic, PARQUET_FILE_MAGIC, sizeof magic) == 0;
+    reader->can_split = !member->name && memcmp(magic, PARQUET_MAGIC, sizeof magic) == 0;
     if (!reader->can_split) {
         TRY(copy_member(reader, source, NULL, err));
         file = &reader->copy;

@@ -24,7 +24,7 @@ int parquet_tail_load(struct parquet_tail *tail, const struct file *file, struct
         return error_system(err, "cannot read %s", file->path);
     uint64_t end = MAX((uint64_t)info.st_size, sizeof last) - sizeof last;
     TRY(file_read_at(file, &last, sizeof last, end, err));
-    if (memcmp(last.magic, PARQUET_FILE_MAGIC, sizeof last.magic) != 0 || last.size > end)
+    if (memcmp(last.magic, PARQUET_MAGIC, sizeof last.magic) != 0 || last.size > end)
         return error_set(err, ERROR_DATA,
                          "this is not a Parquet file, or it is cut short or encrypted");
     tail->bytes.size = 0;

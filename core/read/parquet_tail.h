@@ -2,8 +2,7 @@
 #pragma once
 
 #include "core/base/file.h"
-
-#define PARQUET_FILE_MAGIC "PAR1"
+#include "core/write/parquet.h"
 
 /* A zeroed one is ready for use; release its bytes. */
 struct parquet_tail {

@@ -18,11 +18,6 @@ struct parse {
 
 typedef unsigned (*quick_fn)(struct bytes text, const struct reading *reading, void *value);
 
-static struct bytes cell_text(struct column_cells in, size_t row)
-{
-    return (struct bytes){in.text + in.cells[row].start, in.cells[row].size};
-}
-
 static void drop_null_values(struct column_cells in, const struct notation *notation,
                              uint8_t *valid)
 {
@@ -32,7 +27,7 @@ static void drop_null_values(struct column_cells in, const struct notation *nota
         memcpy(start, null.data, MIN(null.size, sizeof start));
         uint64_t mask = word_mask((long)MIN(null.size, sizeof start));
         for (size_t row = 0; row < in.count; row++) {
-            struct bytes text = cell_text(in, row);
+            struct bytes text = column_cells_at(in, row);
             bool same =
                 (text.size == null.size) & ((word_load(text.data) & mask) == word_load(start));
             if (null.size > sizeof start && same)
@@ -50,14 +45,14 @@ void column_survey(struct column_cells cells, uint8_t *present, const struct rea
         return;
     for (size_t row = 0; row < cells.count && !evidence_is_text(*seen); row++) {
         if (present[row])
-            *seen =
-                evidence_add(*seen, value_text(cell_text(cells, row), reading), reading, notation);
+            *seen = evidence_add(*seen, value_text(column_cells_at(cells, row), reading), reading,
+                                 notation);
     }
 }
 
 static __attribute__((noinline)) void parse_slowly(struct parse *parse, uint32_t row)
 {
-    struct bytes text = value_text(cell_text(parse->in, row), parse->reading);
+    struct bytes text = value_text(column_cells_at(parse->in, row), parse->reading);
     size_t width = type_width(parse->reading->type);
     void *value = memset(parse->values + row * width, 0, width);
     enum value_outcome outcome = value_parse(text, parse->reading, parse->notation, value);
@@ -85,7 +80,7 @@ ALWAYS_INLINE void parse_rows(struct parse *parse, quick_fn quick, size_t width)
     unsigned known_forms = *parse->forms;
     for (size_t i = 0, count = parse->row_count; i < count; i++) {
         uint32_t row = rows[i];
-        unsigned form = quick(cell_text(in, row), &reading, values + row * width);
+        unsigned form = quick(column_cells_at(in, row), &reading, values + row * width);
         if (__builtin_expect(!(form & known_forms), 0)) {
             parse_slowly(parse, row);
             if (parse->valid[row] && forms_decide(parse))

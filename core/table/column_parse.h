@@ -10,6 +10,11 @@ struct column_cells {
     size_t count;
 };
 
+static inline struct bytes column_cells_at(struct column_cells in, size_t row)
+{
+    return (struct bytes){in.text + in.cells[row].start, in.cells[row].size};
+}
+
 /* What is gathered of a column, under one reading. */
 struct gathered {
     evidence *seen;

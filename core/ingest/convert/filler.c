@@ -13,11 +13,6 @@ struct misfit {
     uint64_t line;
 };
 
-static struct bytes cell_text(struct column_cells cells, size_t row)
-{
-    return (struct bytes){cells.text + cells.cells[row].start, cells.cells[row].size};
-}
-
 /* Columns are parsed one after another, so the fault to report is the one on the lowest line. */
 static bool take_fault(struct filler *filler, uint64_t line)
 {
@@ -132,8 +127,8 @@ static int parse_cells(struct filler *filler, size_t at, struct column_cells cel
     size_t count = column_parse(target_of(filler, at), filler->batch->rows, cells, spelling.reading,
                                 spelling.notation, spelling.gathered, misfits);
     for (size_t i = 0; i < count; i++)
-        TRY(judge(filler, (struct misfit){at, cell_text(cells, misfits[i]), lines[misfits[i]]},
-                  err));
+        TRY(judge(filler,
+                  (struct misfit){at, column_cells_at(cells, misfits[i]), lines[misfits[i]]}, err));
     return 0;
 }
 
@@ -173,13 +168,13 @@ static void check_agreement(struct filler *filler, size_t at, struct column_cell
     const char *constant = filler->binding->bound[at].constant;
     struct bytes expected = bytes_of(constant ? constant : "");
     size_t row = 0;
-    while (row < cells.count && bytes_equal(cell_text(cells, row), expected))
+    while (row < cells.count && bytes_equal(column_cells_at(cells, row), expected))
         row++;
     if (row == cells.count || !take_fault(filler, lines[row]))
         return;
     error_set(err, ERROR_DATA, "column \"%s\" holds %s, but the file's name or metadata says %s",
-              filler->binding->found.columns[at].name, quoted_text(cell_text(cells, row)).text,
-              quoted_text(expected).text);
+              filler->binding->found.columns[at].name,
+              quoted_text(column_cells_at(cells, row)).text, quoted_text(expected).text);
     error_hint(err, "to keep both, give the file's column another name under rename");
 }
 
@@ -212,7 +207,7 @@ static int drop_invalid_text(struct filler *filler, size_t at, struct column_cel
                              const uint64_t *lines, struct error *err)
 {
     for (size_t row = 0; row < cells.count; row++) {
-        struct bytes text = cell_text(cells, row);
+        struct bytes text = column_cells_at(cells, row);
         if (utf8_valid_size(text) == text.size)
             continue;
         target_of(filler, at)->valid[filler->batch->rows + row] = 0;
