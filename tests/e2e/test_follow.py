@@ -1,11 +1,9 @@
 """status, wait, logs and cancel, for runs outside Slurm."""
 
 import json
-import os
 import signal
 
-import pytest
-from cluster import midway, ranks_of, status_of, write_visits
+from cluster import held_at_start, midway, ranks_of, status_of, write_visits
 from conftest import wait_until
 
 
@@ -49,18 +47,29 @@ def test_a_killed_run_is_seen_to_be_dead(project):
     assert status_of(project)["cause"] == "killed"
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
-def test_mpi_ranks_end_with_fairway(project, number):
-    write_visits(project)
-    with midway(project, lambda: project.start("run", "--engine=mpi", "--workers=2")) as run:
-        os.kill(run.pid, number)
+def start_on_mpi(project):
+    return project.start("run", "--engine=mpi", "--workers=2")
+
+
+def test_mpi_ranks_end_with_a_killed_fairway(project):
+    # Held, not slowed: mpirun gives its ranks a second's grace, in which they could finish.
+    with held_at_start(write_visits(project), lambda: start_on_mpi(project)) as run:
+        assert ranks_of(project)
+        run.kill()
         wait_until(lambda: not ranks_of(project))
     project.finish(run, code=None)
-    assert status_of(project)["state"] == ("failed" if number == signal.SIGKILL else "cancelled")
+    assert status_of(project)["state"] == "failed"
     project.run("run")
-    # mpirun gives ranks a second's grace, in which they may finish and leave nothing to do.
-    tasks = status_of(project)["tasks"]
-    assert tasks["reused"] > 0 or tasks["total"] == 0
+
+
+def test_mpi_ranks_end_with_an_interrupted_fairway(project):
+    with midway(write_visits(project), lambda: start_on_mpi(project)) as run:
+        run.send_signal(signal.SIGINT)
+        wait_until(lambda: not ranks_of(project))
+    project.finish(run, code=None)
+    assert status_of(project)["state"] == "cancelled"
+    project.run("run")
+    assert status_of(project)["tasks"]["reused"] > 0
 
 
 def test_a_missing_mpi_launcher_is_named(project):
