@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 #include "serve/outcome.h"
 
 #define JOBS "jobs"

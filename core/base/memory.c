@@ -14,7 +14,7 @@ struct arena_block {
     alignas(max_align_t) char data[];
 };
 
-static void *checked(void *memory)
+void *memory_checked(void *memory)
 {
     if (!memory) {
         fputs("fairway: out of memory\n  hint: use fewer workers or ask for more memory, and run "
@@ -27,12 +27,12 @@ static void *checked(void *memory)
 
 void *memory_new(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+    return memory_checked(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *memory_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+    return memory_checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
 }
 
 void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size)
@@ -45,13 +45,13 @@ void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size)
 
 char *string_copy(const char *text)
 {
-    return checked(strdup(text));
+    return memory_checked(strdup(text));
 }
 
 static char *format_list(const char *format, va_list args)
 {
     char *text = NULL;
-    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+    return memory_checked(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
 char *string_format(const char *format, ...)
@@ -68,7 +68,7 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
     const size_t align = alignof(max_align_t);
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)-1 / 2)
-        checked(NULL);
+        memory_checked(NULL);
     bytes = (bytes + align - 1) / align * align;
     struct arena_block *block = arena->blocks;
     if (!block || block->size - block->used < bytes) {

@@ -21,6 +21,8 @@ void *memory_new(size_t count, size_t size) NEVER_NULL;
 void *memory_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 /* Returns an array with room for `needed` items, at least doubling *capacity when it grows. */
 void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size) NEVER_NULL;
+/* For what a library allocated. */
+void *memory_checked(void *memory) NEVER_NULL;
 char *string_copy(const char *text) NEVER_NULL;
 char *string_format(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 

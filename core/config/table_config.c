@@ -71,6 +71,18 @@ static void transfer_list(struct transfer *io, void *place)
     TRANSFER_ARRAY(io, list->items, list->count, transfer_string);
 }
 
+void string_list_put(struct buffer *out, struct string_list list)
+{
+    transfer_list(&(struct transfer){.out = out}, &list);
+}
+
+struct string_list string_list_get(struct wire *in, struct arena *arena)
+{
+    struct string_list list = {0};
+    transfer_list(&(struct transfer){.in = in, .arena = arena}, &list);
+    return list;
+}
+
 static void transfer_pair(struct transfer *io, void *place)
 {
     struct string_pair *pair = place;

@@ -10,6 +10,10 @@ struct string_list {
     size_t count;
 };
 
+void string_list_put(struct buffer *out, struct string_list list);
+/* The result lives in `arena`. Check `in` afterwards. */
+struct string_list string_list_get(struct wire *in, struct arena *arena);
+
 struct string_pair {
     const char *key, *value;
 };

@@ -1,7 +1,7 @@
 #include "core/map/sheet.h"
 
 #include "core/base/interner.h"
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 
 enum { BATCH_ROWS = 64 << 10, BATCH_BYTES = 16 << 20 };
 

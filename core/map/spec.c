@@ -45,9 +45,7 @@ void map_spec_put(struct buffer *out, const struct map_spec *spec)
     wire_put_string(out, spec->figure_dir);
     wire_put_string(out, spec->level);
     wire_put(out, spec->level_jobs);
-    wire_put(out, spec->launch_words.count);
-    for (size_t i = 0; i < spec->launch_words.count; i++)
-        wire_put_string(out, spec->launch_words.items[i]);
+    string_list_put(out, spec->launch_words);
 }
 
 int map_spec_get(struct map_spec *spec, struct bytes bytes, struct arena *arena, struct error *err)
@@ -70,11 +68,7 @@ int map_spec_get(struct map_spec *spec, struct bytes bytes, struct arena *arena,
     spec->figure_dir = wire_get_string(&in);
     spec->level = wire_get_string(&in);
     spec->level_jobs = wire_get(&in);
-    struct string_list *words = &spec->launch_words;
-    words->count = wire_get_count(&in);
-    words->items = arena_new(arena, words->count, sizeof *words->items);
-    for (size_t i = 0; i < words->count; i++)
-        words->items[i] = wire_get_string(&in);
+    spec->launch_words = string_list_get(&in, arena);
     return wire_check(&in, "the run's job", err);
 }
 

@@ -1,6 +1,6 @@
 #include "core/map/value.h"
 
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 #include "core/write/escape.h"
 
 static uint64_t number_get(struct wire *in)

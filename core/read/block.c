@@ -1,6 +1,6 @@
 /* Sorts a block's records into rows, skipped lines and bad rows. */
+#include "core/base/utf8.h"
 #include "core/read/format.h"
-#include "core/read/utf8.h"
 
 enum {
     BLOCK_BYTES = 128 << 10, /* with its index, it stays in a core's second cache */

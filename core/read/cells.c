@@ -2,7 +2,7 @@
 #include "core/read/cells.h"
 
 #include "core/base/memory.h"
-#include "core/table/word.h"
+#include "core/base/word.h"
 
 #ifdef HAVE_AVX2_CODE
 #include <immintrin.h>

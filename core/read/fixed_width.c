@@ -1,9 +1,9 @@
 /* Lines whose columns stand at fixed byte positions. */
 #include <inttypes.h>
 
+#include "core/base/utf8.h"
 #include "core/read/cells.h"
 #include "core/read/format.h"
-#include "core/read/utf8.h"
 
 static int fixed_start(struct reader *reader, char delimiter, struct error *err)
 {

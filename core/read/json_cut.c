@@ -2,7 +2,7 @@
 
 #include "core/base/cpu.h"
 #include "core/base/memory.h"
-#include "core/table/word.h"
+#include "core/base/word.h"
 
 #include <stdlib.h>
 

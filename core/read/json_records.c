@@ -1,6 +1,6 @@
 #include "core/read/json_records.h"
 
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 
 #include <stdlib.h>
 

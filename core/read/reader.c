@@ -2,8 +2,8 @@
 #include <strings.h>
 
 #include "core/base/cpu.h"
+#include "core/base/utf8.h"
 #include "core/read/format.h"
-#include "core/read/utf8.h"
 
 struct reader *reader_create(const struct table_config *table, bad_row_fn on_bad_row, void *arg)
 {

@@ -2,9 +2,9 @@
  * inlines them. */
 #pragma once
 
+#include "core/base/utf8.h"
+#include "core/base/word.h"
 #include "core/read/scan.h"
-#include "core/read/utf8.h"
-#include "core/table/word.h"
 
 enum { CHUNK_BYTES = 64 };
 

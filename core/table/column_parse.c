@@ -90,10 +90,15 @@ ALWAYS_INLINE void parse_rows(struct parse *parse, quick_fn quick, size_t width)
     *parse->forms = known_forms;
 }
 
+static bool is_moment(struct type type)
+{
+    return type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP;
+}
+
 static bool has_quick_form(const struct reading *reading, const struct notation *notation)
 {
     struct type type = reading->type;
-    if (type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP)
+    if (is_moment(type))
         return !type.nanoseconds &&
                !(notation->date_format && strstr(notation->date_format, "%Y-%d"));
     return type.id == TYPE_BOOLEAN || (reading->style.decimal && type_width(type) <= 8);
@@ -133,18 +138,6 @@ static void parse_by_type(struct parse *parse)
     }
 }
 
-/* "" is null in every column but a text one. */
-static void drop_empty(struct column_cells in, uint8_t *restrict valid)
-{
-    size_t row = 0;
-    for (; row + 16 <= in.count; row += 16) {
-        for (size_t i = row; i < row + 16; i++)
-            valid[i] &= in.cells[i].size != 0;
-    }
-    for (; row < in.count; row++)
-        valid[row] &= in.cells[row].size != 0;
-}
-
 /* Any value of a form gives the evidence for all of them. */
 static void account_for(struct parse *parse, unsigned forms)
 {
@@ -161,20 +154,28 @@ static void account_for(struct parse *parse, unsigned forms)
     *parse->forms |= forms;
 }
 
+/* Dates have no example in account_for, so one of them must first have gone the slow way. */
+static bool suits_vectors(const struct parse *parse)
+{
+    return has_quick_form(parse->reading, parse->notation) && forms_decide(parse) &&
+           (!is_moment(parse->reading->type) || *parse->forms & (FORM_PLAIN | FORM_TIME));
+}
+
 /* Lists the rows that the vector code leaves. Listing them first keeps scattered nulls from
  * costing a branch each. */
-static void parse_short_numbers(struct parse *parse)
+static void parse_by_vectors(struct parse *parse)
 {
     struct vector_parse vector = {.in = parse->in,
                                   .reading = parse->reading,
                                   .values = parse->values,
                                   .valid = parse->valid,
                                   .left = parse->rows};
-    if (forms_decide(parse))
+    if (suits_vectors(parse))
         vector_parse_numbers(&vector);
     account_for(parse, vector.forms);
     size_t count = vector.left_count;
     for (size_t row = vector.done; row < vector.in.count; row++) {
+        vector.valid[row] &= vector.in.cells[row].size != 0; /* "" is null but in text */
         vector.left[count] = (uint32_t)row;
         count += vector.valid[row];
     }
@@ -196,10 +197,9 @@ size_t column_parse(struct column *column, size_t first, struct column_cells cel
         return 0;
     }
     drop_null_values(cells, notation, valid);
-    drop_empty(cells, valid);
     struct parse parse = {cells,   reading, notation, gathered.seen, gathered.forms, valid, values,
                           misfits, 0,       0};
-    parse_short_numbers(&parse);
+    parse_by_vectors(&parse);
     parse_by_type(&parse);
     return parse.misfit_count;
 }

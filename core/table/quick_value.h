@@ -6,9 +6,9 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/base/word.h"
 #include "core/table/calendar.h"
 #include "core/table/evidence.h"
-#include "core/table/word.h"
 
 enum value_form {
     FORM_PLAIN = 1,

@@ -2,10 +2,10 @@
 
 #include "core/base/hash.h"
 #include "core/base/memory.h"
-#include "core/table/word.h"
+#include "core/base/word.h"
 
 enum {
-    SHORT_TEXT_BYTES = 16, /* a string this short is its own key */
+    SHORT_TEXT_BYTES = 15, /* a string this short is its own key */
     FIRST_SLOT_COUNT = 64,
     SLOTS_PER_KEY = 4, /* at least, since every collision costs a branch */
     CHUNK_ROWS = 256,
@@ -14,11 +14,35 @@ enum {
     MOST_SHARED_BYTES = 2 << 20,
 };
 
+/* A short string, or a long one's hash. The last byte is the size plus one, or all ones. */
 struct text_key {
-    uint64_t head, tail; /* a short string, or a long one's hash */
-    uint32_t size_plus_one;
-    uint32_t hash;
+    uint64_t head, tail;
 };
+
+ALWAYS_INLINE struct text_key key_of(const char *text, uint32_t size)
+{
+    if (size > SHORT_TEXT_BYTES)
+        return (struct text_key){hash_bytes((struct bytes){text, size}), size | 0xffULL << 56};
+    return (struct text_key){word_load(text) & word_mask(size),
+                             (word_load(text + 8) & word_mask((long)size - 8)) |
+                                 (uint64_t)(size + 1) << 56};
+}
+
+ALWAYS_INLINE bool key_is_long(struct text_key key)
+{
+    return key.tail >> 63;
+}
+
+ALWAYS_INLINE uint32_t key_hash(struct text_key key)
+{
+    uint64_t mixed = key.head * 0x9e3779b97f4a7c15 + key.tail * 0xc2b2ae3d27d4eb4f;
+    return (uint32_t)((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32);
+}
+
+ALWAYS_INLINE uint64_t keys_differ(struct text_key a, struct text_key b)
+{
+    return (a.head ^ b.head) | (a.tail ^ b.tail);
+}
 
 static void resize_slots(struct texts *texts, uint32_t slot_count)
 {
@@ -28,7 +52,7 @@ static void resize_slots(struct texts *texts, uint32_t slot_count)
     texts->keys = memory_resize(texts->keys, slot_count / SLOTS_PER_KEY + 1, sizeof *texts->keys);
     texts->keys[0] = (struct text_key){0};
     for (uint32_t i = 1; i <= texts->count; i++) {
-        uint32_t at = texts->keys[i].hash & (slot_count - 1);
+        uint32_t at = key_hash(texts->keys[i]) & (slot_count - 1);
         while (slots[at])
             at = (at + 1) & (slot_count - 1);
         slots[at] = i;
@@ -66,46 +90,27 @@ ALWAYS_INLINE uint32_t append(struct texts *texts, const char *text, uint32_t si
     return texts->count++;
 }
 
-static uint32_t insert(struct texts *texts, uint32_t at, const struct text_key *key,
-                       const char *text)
+static uint32_t insert(struct texts *texts, uint32_t at, struct text_key key, struct bytes text)
 {
-    uint32_t code = append(texts, text, key->size_plus_one - 1);
-    texts->keys[code + 1] = *key;
+    uint32_t code = append(texts, text.data, (uint32_t)text.size);
+    texts->keys[code + 1] = key;
     texts->slots[at] = code + 1;
     if (texts->count == texts->slot_count / SLOTS_PER_KEY)
         resize_slots(texts, texts->slot_count * (texts->count < FIRST_JUDGED_COUNT ? 8 : 2));
     return code;
 }
 
-ALWAYS_INLINE struct text_key key_of(const char *text, uint32_t size)
+ALWAYS_INLINE uint32_t share(struct texts *texts, struct bytes text, struct text_key key,
+                             uint32_t hash)
 {
-    struct text_key key = {.size_plus_one = size + 1};
-    if (size <= SHORT_TEXT_BYTES) {
-        key.head = word_load(text) & word_mask(size);
-        key.tail = word_load(text + 8) & word_mask((long)size - 8);
-    } else {
-        key.head = hash_bytes((struct bytes){text, size});
-    }
-    uint64_t mixed = key.head * 0x9e3779b97f4a7c15 + key.tail * 0xc2b2ae3d27d4eb4f;
-    key.hash = (uint32_t)((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32);
-    return key;
-}
-
-ALWAYS_INLINE uint64_t keys_differ(const struct text_key *a, const struct text_key *b)
-{
-    return (a->head ^ b->head) | (a->tail ^ b->tail) | (a->size_plus_one ^ b->size_plus_one);
-}
-
-ALWAYS_INLINE uint32_t share(struct texts *texts, const char *text, const struct text_key *key)
-{
-    uint32_t size = key->size_plus_one - 1;
     uint32_t mask = texts->slot_count - 1;
-    for (uint32_t at = key->hash & mask;; at = (at + 1) & mask) {
+    for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
         uint32_t found = texts->slots[at];
         if (!found)
             return insert(texts, at, key, text);
-        if (!keys_differ(&texts->keys[found], key) &&
-            (size <= SHORT_TEXT_BYTES || memcmp(texts_at(texts, found - 1).data, text, size) == 0))
+        if (!keys_differ(texts->keys[found], key) &&
+            (!key_is_long(key) ||
+             memcmp(texts_at(texts, found - 1).data, text.data, text.size) == 0))
             return found - 1;
     }
 }
@@ -132,67 +137,92 @@ static bool keep_sharing(struct texts *texts)
 }
 
 static void append_cells(struct texts *texts, const char *text, const struct cell *cells,
-                         const uint16_t *rows, size_t count, uint32_t *codes)
+                         size_t count, uint32_t *codes)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += cells[rows[i]].size;
+        bytes += cells[i].size;
     reserve(texts, count, bytes);
     char *heap = texts->bytes.data;
     uint32_t *offsets = texts->offsets;
     uint32_t used = (uint32_t)texts->bytes.size;
     uint32_t code = texts->count;
     for (size_t i = 0; i < count; i++) {
-        struct cell cell = cells[rows[i]];
+        struct cell cell = cells[i];
         copy_padded(heap + used, text + cell.start, cell.size);
         used += cell.size;
-        codes[rows[i]] = code++;
+        codes[i] = code++;
         offsets[code] = used;
     }
     texts->bytes.size = used;
     texts->count = code;
 }
 
-static void add_chunk(struct texts *texts, const char *text, const struct cell *cells,
-                      const uint8_t *valid, size_t size, uint32_t *codes)
+/* Most strings are short and in their first slot. Finding those takes no branch, and each step is
+ * done for all before the next, so that many reads from memory are under way at once. The others
+ * then take the long way, in order. */
+static void share_cells(struct texts *texts, const char *text, const struct cell *cells,
+                        size_t count, uint32_t *codes)
 {
-    /* Listing the valid rows first keeps scattered nulls from costing a branch each. */
-    uint16_t rows[CHUNK_ROWS];
-    size_t count = 0;
-    if (valid && memchr(valid, 0, size)) {
-        for (size_t i = 0; i < size; i++) {
-            rows[count] = (uint16_t)i;
-            count += valid[i];
-        }
-        memset(codes, 0, size * sizeof *codes);
-    } else {
-        for (size_t i = 0; i < CHUNK_ROWS; i++)
-            rows[i] = (uint16_t)i;
-        count = size;
-    }
-    if (!keep_sharing(texts)) {
-        append_cells(texts, text, cells, rows, count, codes);
-        return;
-    }
-    /* Most strings are short and in their first slot. Finding those takes no branch, so that many
-     * lookups are under way at once; the others are listed, and take the long way in order. */
     struct text_key keys[CHUNK_ROWS];
+    uint32_t hashes[CHUNK_ROWS];
     const struct text_key *known = texts->keys;
     const uint32_t *slots = texts->slots;
     uint32_t mask = texts->slot_count - 1;
-    size_t missed = 0;
     for (size_t i = 0; i < count; i++) {
-        uint16_t row = rows[i];
-        struct text_key key = key_of(text + cells[row].start, cells[row].size);
-        uint32_t found = slots[key.hash & mask];
-        codes[row] = found - 1;
-        keys[missed] = key;
-        rows[missed] = row;
-        missed += (keys_differ(&known[found], &key) != 0) | (cells[row].size > SHORT_TEXT_BYTES);
+        keys[i] = key_of(text + cells[i].start, cells[i].size);
+        hashes[i] = key_hash(keys[i]);
+        __builtin_prefetch(&slots[hashes[i] & mask]);
     }
-    for (size_t i = 0; i < missed; i++)
-        codes[rows[i]] = share(texts, text + cells[rows[i]].start, &keys[i]);
+    uint64_t missed[CHUNK_ROWS / 64];
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t bits = 0;
+        for (size_t i = MIN(first + 64, count); i-- > first;) {
+            uint32_t found = slots[hashes[i] & mask];
+            codes[i] = found - 1;
+            bits = 2 * bits + ((keys_differ(known[found], keys[i]) | key_is_long(keys[i])) != 0);
+        }
+        missed[first / 64] = bits;
+    }
+    for (size_t first = 0; first < count; first += 64) {
+        for (uint64_t bits = missed[first / 64]; bits; bits &= bits - 1) {
+            size_t i = first + (size_t)__builtin_ctzll(bits);
+            codes[i] = share(texts, (struct bytes){text + cells[i].start, cells[i].size}, keys[i],
+                             hashes[i]);
+        }
+    }
     texts->lookups += count;
+}
+
+static void add_valid_cells(struct texts *texts, const char *text, const struct cell *cells,
+                            size_t count, uint32_t *codes)
+{
+    (keep_sharing(texts) ? share_cells : append_cells)(texts, text, cells, count, codes);
+}
+
+static void add_chunk(struct texts *texts, const char *text, const struct cell *cells,
+                      const uint8_t *valid, size_t size, uint32_t *codes)
+{
+    if (!valid || !memchr(valid, 0, size)) {
+        add_valid_cells(texts, text, cells, size, codes);
+        return;
+    }
+    /* Closing the gaps first keeps scattered nulls from costing a branch each. */
+    struct cell kept[CHUNK_ROWS];
+    uint32_t kept_codes[CHUNK_ROWS];
+    uint8_t rows[CHUNK_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        rows[count] = (uint8_t)i;
+        count += valid[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        kept[i] = cells[rows[i]];
+    if (count)
+        add_valid_cells(texts, text, kept, count, kept_codes);
+    memset(codes, 0, size * sizeof *codes);
+    for (size_t i = 0; i < count; i++)
+        codes[rows[i]] = kept_codes[i];
 }
 
 void texts_add_cells(struct texts *texts, const char *text, const struct cell *cells,

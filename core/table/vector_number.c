@@ -136,9 +136,71 @@ VECTOR lanes convert(struct numbers *numbers, enum type_id id, struct type type)
     return (size ^ numbers->negative) - numbers->negative;
 }
 
+/* Of text like `pattern`, such as "00:00:00": a byte for each digit, and 0 for each mark. */
+VECTOR lanes match_pattern(lanes words, const char *pattern, const char *largest, lanes *bad)
+{
+    lanes digits = words ^ (int64_t)(word_load(pattern) ^ EACH_BYTE('0'));
+    lanes most = each((int64_t)(word_load(largest) ^ word_load(pattern)));
+    *bad |= (lanes)_mm256_subs_epu8((__m256i)digits, (__m256i)most) != 0;
+    return digits;
+}
+
+VECTOR lanes two_digits(lanes digits, int at)
+{
+    lanes pair = shift_down(digits, each(at)) & 0xffff;
+    return (lanes)_mm256_maddubs_epi16((__m256i)pair, _mm256_set1_epi16(0x010a));
+}
+
+/* YYYY-MM-DD, but for leap days and the years outside 1901 to 2099: between those, every fourth
+ * year is a leap year. */
+VECTOR lanes scan_days(const char *text, const struct cell *cells, lanes *bad)
+{
+    enum { DAYS_FROM_MARCH_1900_TO_1970 = 25508 };
+    lanes head = match_pattern(load_words(text, cells, false), "0000-00-", "9999-99-", bad);
+    lanes tail = match_pattern(load_words(text + 2, cells, false), "00-00-00", "99-99-99", bad);
+    lanes years = multiply(two_digits(head, 0), each(100)) + two_digits(head, 2) - 1900;
+    lanes month = two_digits(head, 5), day = two_digits(tail, 6);
+    lanes length =
+        28 + ((lanes)_mm256_srlv_epi64((__m256i)each(0x3bbeecc), (__m256i)(month + month)) & 3);
+    *bad |= (1 > years) | (years > 199) | (1 > month) | (month > 12) | (1 > day) | (day > length);
+    /* Counted from March, a year ends with its leap day, and its months are evenly spread. */
+    lanes early = 3 > month;
+    lanes year_days = (lanes)_mm256_srli_epi64((__m256i)multiply(years + early, each(1461)), 2);
+    lanes month_days =
+        (lanes)_mm256_srli_epi64((__m256i)(multiply(month - 3 + (early & 12), each(979)) + 15), 5);
+    return year_days + month_days + day - 1 - DAYS_FROM_MARCH_1900_TO_1970;
+}
+
+/* A date, a space or a T, and HH:MM:SS. */
+VECTOR lanes scan_micros(const char *text, const struct cell *cells, lanes *bad)
+{
+    lanes days = scan_days(text, cells, bad);
+    lanes joint = shift_down(load_words(text + 3, cells, false), each(7));
+    lanes time = match_pattern(load_words(text + 11, cells, false), "00:00:00", "99:59:59", bad);
+    lanes hour = two_digits(time, 0);
+    *bad |= ((joint != (' ' ^ '0')) & (joint != ('T' ^ '0'))) | (hour > 23);
+    lanes seconds =
+        multiply(hour, each(3600)) + multiply(two_digits(time, 3), each(60)) + two_digits(time, 6);
+    return days * MICROS_PER_DAY + multiply(seconds, each(MICROS_PER_SECOND));
+}
+
+VECTOR struct numbers scan(const char *text, const struct cell *cells, lanes sizes,
+                           const struct reading *reading, enum type_id id)
+{
+    lanes inferred = each(reading->declared ? 0 : -1);
+    if (id == TYPE_INTEGER || id == TYPE_BIGINT)
+        return scan_integers(text, cells, sizes, inferred);
+    if (id == TYPE_DOUBLE || id == TYPE_DECIMAL)
+        return scan_decimals(text, cells, sizes, inferred, reading->style.decimal);
+    struct numbers moments = {.bad = sizes != (id == TYPE_DATE ? 10 : 19)};
+    moments.size = id == TYPE_DATE ? scan_days(text, cells, &moments.bad)
+                                   : scan_micros(text, cells, &moments.bad);
+    return moments;
+}
+
 VECTOR void store(void *values, size_t row, lanes four, enum type_id id)
 {
-    if (id != TYPE_INTEGER) {
+    if (id != TYPE_INTEGER && id != TYPE_DATE) {
         memcpy((int64_t *)values + row, &four, sizeof four);
         return;
     }
@@ -156,7 +218,6 @@ VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
 {
     const struct vector_parse in = *parse;
     const struct reading reading = *parse->reading;
-    lanes inferred = each(reading.declared ? 0 : -1);
     lanes plain = {0};
     lanes fraction = {0};
     lanes like_groups = {0};
@@ -168,10 +229,10 @@ VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
         int32_t valid_bytes;
         memcpy(&valid_bytes, in.valid + row, sizeof valid_bytes);
         lanes valid = (lanes)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(valid_bytes)) > 0;
-        struct numbers numbers =
-            id == TYPE_INTEGER || id == TYPE_BIGINT
-                ? scan_integers(in.in.text, cells, sizes, inferred)
-                : scan_decimals(in.in.text, cells, sizes, inferred, reading.style.decimal);
+        valid &= sizes > 0;
+        valid_bytes = (int32_t)(bits_of(valid) * 0x204081 & 0x01010101);
+        memcpy(in.valid + row, &valid_bytes, sizeof valid_bytes);
+        struct numbers numbers = scan(in.in.text, cells, sizes, &reading, id);
         lanes four = convert(&numbers, id, reading.type);
         lanes read = valid & ~numbers.bad;
         store(in.values, row, four & read, id);
@@ -186,7 +247,8 @@ VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
     }
     parse->done = row;
     parse->left_count = left_count;
-    parse->forms = (bits_of(plain) ? FORM_PLAIN : 0) | (bits_of(fraction) ? FORM_FRACTION : 0) |
+    unsigned plain_form = id == TYPE_TIMESTAMP ? FORM_TIME : FORM_PLAIN;
+    parse->forms = (bits_of(plain) ? plain_form : 0) | (bits_of(fraction) ? FORM_FRACTION : 0) |
                    (bits_of(like_groups) ? FORM_FRACTION_OR_GROUPS : 0);
 }
 
@@ -201,13 +263,17 @@ static TARGET_AVX2 void parse_by_type(struct vector_parse *parse)
         parse_fours(parse, TYPE_DOUBLE);
     else if (type.id == TYPE_DECIMAL && type.precision <= DECIMAL_DIGITS_IN_64_BITS)
         parse_fours(parse, TYPE_DECIMAL);
+    else if (type.id == TYPE_DATE)
+        parse_fours(parse, TYPE_DATE);
+    else if (type.id == TYPE_TIMESTAMP)
+        parse_fours(parse, TYPE_TIMESTAMP);
 }
 #endif
 
 void vector_parse_numbers(struct vector_parse *parse)
 {
 #ifdef HAVE_AVX2_CODE
-    if (cpu_has_avx2() && parse->reading->style.decimal && !parse->reading->implied_decimals)
+    if (cpu_has_avx2() && !parse->reading->implied_decimals)
         parse_by_type(parse);
 #else
     (void)parse;

@@ -15,7 +15,6 @@ struct compressor {
     enum deflate_wrapper wrapper;
     struct libdeflate_compressor *deflate;
     ZSTD_CCtx *zstd;
-    struct buffer output;
 };
 
 struct compressor *compressor_create(enum codec codec, enum deflate_wrapper wrapper)
@@ -36,63 +35,65 @@ void compressor_destroy(struct compressor *compressor)
         return;
     libdeflate_free_compressor(compressor->deflate);
     ZSTD_freeCCtx(compressor->zstd);
-    buffer_release(&compressor->output);
     free(compressor);
 }
 
-/* Each of these fills compressor->output, and returns the size, or 0 on failure. */
+/* Each of these writes past the end of `output`, and returns the size, or 0 on failure. */
 
-static size_t run_snappy(struct compressor *compressor, struct bytes input)
+static size_t run_snappy(struct compressor *compressor, struct bytes input, struct buffer *output)
 {
+    (void)compressor;
     size_t size = snappy_max_compressed_length(input.size);
-    char *out = buffer_reserve(&compressor->output, size);
+    char *out = buffer_reserve(output, size);
     return snappy_compress(input.data, input.size, out, &size) == SNAPPY_OK ? size : 0;
 }
 
-static size_t run_deflate(struct compressor *compressor, struct bytes input)
+static size_t run_deflate(struct compressor *compressor, struct bytes input, struct buffer *output)
 {
     if (!compressor->deflate)
         return 0;
     size_t room = libdeflate_gzip_compress_bound(compressor->deflate, input.size);
-    char *out = buffer_reserve(&compressor->output, room);
+    char *out = buffer_reserve(output, room);
     if (compressor->wrapper == WRAPPER_ZLIB)
         return libdeflate_zlib_compress(compressor->deflate, input.data, input.size, out, room);
     return libdeflate_gzip_compress(compressor->deflate, input.data, input.size, out, room);
 }
 
-static size_t run_zstd(struct compressor *compressor, struct bytes input)
+static size_t run_zstd(struct compressor *compressor, struct bytes input, struct buffer *output)
 {
     if (!compressor->zstd)
         return 0;
     size_t room = ZSTD_compressBound(input.size);
-    char *out = buffer_reserve(&compressor->output, room);
+    char *out = buffer_reserve(output, room);
     size_t size =
         ZSTD_compressCCtx(compressor->zstd, out, room, input.data, input.size, ZSTD_LEVEL);
     return ZSTD_isError(size) ? 0 : size;
 }
 
-static size_t run_lz4(struct compressor *compressor, struct bytes input)
+static size_t run_lz4(struct compressor *compressor, struct bytes input, struct buffer *output)
 {
+    (void)compressor;
     int room = LZ4_compressBound((int)input.size);
-    char *out = buffer_reserve(&compressor->output, (size_t)room);
+    char *out = buffer_reserve(output, (size_t)room);
     return (size_t)LZ4_compress_default(input.data, out, (int)input.size, room);
 }
 
-int compressor_run(struct compressor *compressor, struct bytes input, struct bytes *output,
+int compressor_run(struct compressor *compressor, struct bytes input, struct buffer *output,
                    struct error *err)
 {
-    static size_t (*const runs[])(struct compressor *, struct bytes) = {
+    static size_t (*const runs[])(struct compressor *, struct bytes, struct buffer *) = {
         [CODEC_SNAPPY] = run_snappy,
         [CODEC_GZIP] = run_deflate,
         [CODEC_ZSTD] = run_zstd,
         [CODEC_LZ4] = run_lz4,
     };
-    *output = input;
-    if (compressor->codec == CODEC_NONE)
+    if (compressor->codec == CODEC_NONE) {
+        buffer_append(output, input.data, input.size);
         return 0;
-    output->size = runs[compressor->codec](compressor, input);
-    output->data = compressor->output.data;
-    if (!output->size)
+    }
+    size_t size = runs[compressor->codec](compressor, input, output);
+    if (!size)
         return error_set(err, ERROR_SYSTEM, "cannot compress %s", size_text(input.size).text);
+    output->size += size;
     return 0;
 }

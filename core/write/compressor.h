@@ -11,6 +11,6 @@ struct compressor;
 struct compressor *compressor_create(enum codec codec, enum deflate_wrapper wrapper);
 void compressor_destroy(struct compressor *compressor);
 
-/* Takes less than 2 GiB. The result is valid until the next call. CODEC_NONE gives the input. */
-int compressor_run(struct compressor *compressor, struct bytes input, struct bytes *output,
+/* Takes less than 2 GiB, and appends to `output`. CODEC_NONE appends the input. */
+int compressor_run(struct compressor *compressor, struct bytes input, struct buffer *output,
                    struct error *err) MUST_CHECK;

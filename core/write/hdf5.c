@@ -28,7 +28,7 @@ struct hdf5_writer {
     struct hdf5_file *file;
     struct dataset *datasets;
     size_t dataset_count, chunk_rows;
-    struct buffer room;
+    struct buffer room, compressed;
     struct hdf5_profile profile;
 };
 
@@ -51,6 +51,7 @@ void hdf5_writer_destroy(struct hdf5_writer *writer)
     for (size_t i = 0; i < writer->dataset_count; i++)
         buffer_release(&writer->datasets[i].chunk);
     buffer_release(&writer->room);
+    buffer_release(&writer->compressed);
     compressor_destroy(writer->compressor);
     free(writer->datasets);
     free(writer->surveys);
@@ -155,7 +156,9 @@ static int write_chunk(struct hdf5_writer *writer, struct dataset *dataset, uint
     chunk->size = 0;
     if (dataset->spec.shuffled)
         stored = items_shuffle(stored, dataset->spec.item_size, &writer->room);
-    TRY(compressor_run(writer->compressor, stored, &stored, err));
+    writer->compressed.size = 0;
+    TRY(compressor_run(writer->compressor, stored, &writer->compressed, err));
+    stored = buffer_bytes(&writer->compressed);
     uint64_t first = (end - 1) / writer->chunk_rows * writer->chunk_rows;
     profile_add(writer, first, end, stored.size);
     return hdf5_file_put_chunk(writer->file, dataset->number, first, stored, err);

@@ -1,7 +1,7 @@
 /* What the fuzz targets of the text readers check. */
 #pragma once
 
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 #include "tests/unit/reading.h"
 
 /* Aborts unless the text gives valid UTF-8, and reads the same whole as in `parts` splits. */

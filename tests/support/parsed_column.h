@@ -46,9 +46,19 @@ static inline void parsed_column_read(struct parsed_column *parsed, struct bytes
     batch_reserve(parsed->batch, parsed->count);
     memcpy(parsed->batch->columns[0].valid, present, parsed->count);
     parsed->misfits = memory_new(parsed->count, sizeof *parsed->misfits);
-    parsed->misfit_count =
-        column_parse(&parsed->batch->columns[0], 0, cells, &parsed->reading, notation,
-                     (struct gathered){&parsed->gathered, &(unsigned){0}}, parsed->misfits);
+    /* In two blocks, since what the first shows opens quicker ways for the second. */
+    unsigned forms = 0;
+    for (size_t first = 0, count = 1; first < parsed->count;
+         first += count, count = parsed->count - 1) {
+        uint32_t *misfits = parsed->misfits + parsed->misfit_count;
+        size_t found = column_parse(&parsed->batch->columns[0], first,
+                                    (struct column_cells){cells.text, cells.cells + first, count},
+                                    &parsed->reading, notation,
+                                    (struct gathered){&parsed->gathered, &forms}, misfits);
+        for (size_t i = 0; i < found; i++)
+            misfits[i] += (uint32_t)first;
+        parsed->misfit_count += found;
+    }
     free(present);
 }
 

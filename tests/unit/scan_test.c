@@ -1,8 +1,8 @@
 /* Seeded properties of the scanner, and of the reader on top of it. */
 #include "core/base/cpu.h"
+#include "core/base/utf8.h"
 #include "core/read/cells.h"
 #include "core/read/record.h"
-#include "core/read/utf8.h"
 #include "tests/unit/reading.h"
 #include "tests/unit/unit.h"
 

@@ -13,6 +13,8 @@ static void assert_damaged(struct staging_reader *reader, const struct extent *e
     assert_int_equal(staging_read(reader, extents, count, &out, &err), -1);
     assert_int_equal(err.kind, ERROR_DAMAGED);
     assert_int_equal(out.size, 0);
+    assert_int_equal(staging_copy(reader, extents[count - 1], &out, NULL, &err), -1);
+    assert_int_equal(err.kind, ERROR_DAMAGED);
     buffer_release(&out);
 }
 

@@ -223,6 +223,25 @@ static void calendar_agrees_with_libc(void **state)
     }
 }
 
+/* Days that do not exist are among them. */
+static void every_iso_day_is_read_alike(void **state)
+{
+    (void)state;
+    for (int year = 1895; year < 2105; year++) {
+        for (int timed = 0; timed < 2; timed++) {
+            struct buffer text = {0};
+            for (int month = 0; month <= 13; month++)
+                for (int day = 0; day <= 32; day++)
+                    buffer_format(&text, timed ? "%d-%02d-%02d %02d:07:59|" : "%d-%02d-%02d|", year,
+                                  (month + 1) % 14, (day + 1) % 33, (day + month) % 25);
+            struct reading declared = {.type.id = timed ? TYPE_TIMESTAMP : TYPE_DATE,
+                                       .declared = true};
+            free(read_as(buffer_string(&text), declared, plain_notation()));
+            buffer_release(&text);
+        }
+    }
+}
+
 /* Columns of one value with small slips in it, where the quick and the general paths could part. */
 static void quick_and_general_paths_agree(void **state)
 {
@@ -238,6 +257,8 @@ static void quick_and_general_paths_agree(void **state)
                                          "123.456",
                                          "0.12345678901234567",
                                          "2024-02-29",
+                                         "2023-11-30",
+                                         "1999-12-31 23:59:59",
                                          "2024-12-31T23:59:59.123Z",
                                          "false",
                                          "1,234.5",
@@ -246,13 +267,15 @@ static void quick_and_general_paths_agree(void **state)
     static const struct type types[] = {{.id = TYPE_INTEGER},
                                         {.id = TYPE_BIGINT},
                                         {.id = TYPE_DOUBLE},
+                                        {.id = TYPE_DATE},
+                                        {.id = TYPE_TIMESTAMP},
                                         {.id = TYPE_DECIMAL, .precision = 5, .scale = 2},
                                         {.id = TYPE_DECIMAL, .precision = 18, .scale = 9}};
     uint64_t seed = 2;
     for (int round = 0; round < 30000; round++) {
         const char *model = models[random_below(&seed, COUNT_OF(models))];
         struct buffer text = {0};
-        buffer_format(&text, "%s||%s|%s", model, model, model);
+        buffer_format(&text, "%s||%s|%s|%s", model, model, model, model);
         for (uint64_t values = 1 + random_below(&seed, 5); values > 0; values--) {
             size_t size = strlen(model) - random_below(&seed, 3);
             buffer_format(&text, "|%.*s", (int)size, model);
@@ -306,6 +329,7 @@ int main(void)
         cmocka_unit_test(declared_types_never_round),
         cmocka_unit_test(doubles_round_as_strtod_does),
         cmocka_unit_test(calendar_agrees_with_libc),
+        cmocka_unit_test(every_iso_day_is_read_alike),
         cmocka_unit_test(quick_and_general_paths_agree),
         cmocka_unit_test(strings_keep_their_codes),
         cmocka_unit_test(strings_clear_without_slots),

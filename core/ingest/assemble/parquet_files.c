@@ -6,8 +6,6 @@
 #include "core/ingest/assemble/packer.h"
 #include "core/write/parquet.h"
 
-enum { WRITE_BYTES = 256 << 10 };
-
 /* Returns the file's rows. Its recipe is its groups. */
 static uint64_t add_file(struct file_plan *plan, const struct partition_pieces *partition,
                          uint64_t first_row, const struct piece *groups, size_t count)
@@ -63,14 +61,11 @@ static int copy_groups(struct step_worker *worker, struct bytes recipe, const st
     for (struct wire in = wire_open(recipe); in.rest.size;) {
         struct piece group = piece_get(&in);
         TRY(task_check_stop(worker->env, err));
-        struct extent parts[] = {group.extent, piece_metadata(&group)};
-        TRY(staging_read(&worker->reader.staging, parts, COUNT_OF(parts), out, err));
-        out->size -= parts[1].size;
-        TRY(parquet_footer_add(footer, (struct bytes){out->data + out->size, parts[1].size}, err));
-        if (out->size >= WRITE_BYTES) {
-            TRY(file_write(file, buffer_bytes(out), err));
-            out->size = 0;
-        }
+        TRY(staging_copy(&worker->reader.staging, group.extent, out, file, err));
+        struct extent metadata = piece_metadata(&group);
+        TRY(staging_read(&worker->reader.staging, &metadata, 1, out, err));
+        out->size -= metadata.size;
+        TRY(parquet_footer_add(footer, (struct bytes){out->data + out->size, metadata.size}, err));
     }
     parquet_footer_finish(footer, out);
     TRY(file_write(file, buffer_bytes(out), err));

@@ -111,25 +111,68 @@ void staging_remove(const char *staging_dir, uint64_t number)
     free(path);
 }
 
+static int fail_as_damaged(const struct staging_reader *reader, struct error *err)
+{
+    return error_set(err, ERROR_DAMAGED, "the staged file %s is damaged", reader->file.path);
+}
+
+/* Checks only that the bytes are there. */
+static int read_range(struct staging_reader *reader, struct extent range, char *data,
+                      struct error *err)
+{
+    if (!reader->file.path || reader->number != range.file) {
+        file_close(&reader->file);
+        TRY(staging_open(&reader->file, reader->staging_dir, range.file, O_RDONLY, err));
+        reader->number = range.file;
+    }
+    ssize_t got = file_read_at(&reader->file, data, range.size, range.offset, err);
+    TRY(got);
+    return (size_t)got == range.size ? 0 : fail_as_damaged(reader, err);
+}
+
 int staging_read(struct staging_reader *reader, const struct extent *extents, size_t count,
                  struct buffer *out, struct error *err)
 {
-    if (!reader->file.path || reader->number != extents->file) {
-        file_close(&reader->file);
-        TRY(staging_open(&reader->file, reader->staging_dir, extents->file, O_RDONLY, err));
-        reader->number = extents->file;
-    }
-    size_t size = extents[count - 1].offset + extents[count - 1].size - extents->offset;
-    char *data = buffer_reserve(out, size);
-    ssize_t got = file_read_at(&reader->file, data, size, extents->offset, err);
-    TRY(got);
-    bool sound = (size_t)got == size;
-    for (size_t i = 0; i < count && sound; data += extents[i++].size)
-        sound = hash_bytes((struct bytes){data, extents[i].size}) == extents[i].checksum;
-    if (!sound)
-        return error_set(err, ERROR_DAMAGED, "the staged file %s is damaged", reader->file.path);
-    out->size += size;
+    struct extent all = *extents;
+    all.size = extents[count - 1].offset + extents[count - 1].size - all.offset;
+    char *data = buffer_reserve(out, all.size);
+    TRY(read_range(reader, all, data, err));
+    for (size_t i = 0; i < count; data += extents[i++].size)
+        if (hash_bytes((struct bytes){data, extents[i].size}) != extents[i].checksum)
+            return fail_as_damaged(reader, err);
+    out->size += all.size;
     return 0;
+}
+
+/* In steps that stay in the cache between being read, hashed and written. */
+static int copy_steps(struct staging_reader *reader, struct extent rest, struct hasher *hasher,
+                      struct buffer *pending, const struct file *file, struct error *err)
+{
+    while (rest.size) {
+        if (pending->size >= WRITE_BYTES) {
+            TRY(file_write(file, buffer_bytes(pending), err));
+            pending->size = 0;
+        }
+        struct extent step = rest;
+        step.size = MIN(rest.size, WRITE_BYTES - pending->size);
+        char *data = buffer_reserve(pending, step.size);
+        TRY(read_range(reader, step, data, err));
+        hasher_add(hasher, (struct bytes){data, step.size});
+        pending->size += step.size;
+        rest.offset += step.size;
+        rest.size -= step.size;
+    }
+    return 0;
+}
+
+int staging_copy(struct staging_reader *reader, struct extent extent, struct buffer *pending,
+                 const struct file *file, struct error *err)
+{
+    struct hasher *hasher = hasher_create();
+    int result = copy_steps(reader, extent, hasher, pending, file, err);
+    uint64_t checksum = hasher_finish(hasher);
+    TRY(result);
+    return checksum == extent.checksum ? 0 : fail_as_damaged(reader, err);
 }
 
 void staging_reader_close(struct staging_reader *reader)

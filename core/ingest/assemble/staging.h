@@ -48,4 +48,8 @@ struct staging_reader {
  * ERROR_DAMAGED if they are missing or changed. */
 int staging_read(struct staging_reader *reader, const struct extent *extents, size_t count,
                  struct buffer *out, struct error *err) MUST_CHECK;
+/* Appends an extent to `file`, by way of `pending`, where the last bytes stay for the caller to
+ * write. It fails as staging_read does, but may by then have written the damaged bytes. */
+int staging_copy(struct staging_reader *reader, struct extent extent, struct buffer *pending,
+                 const struct file *file, struct error *err) MUST_CHECK;
 void staging_reader_close(struct staging_reader *reader);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 #include "core/table/column_parse.h"
 #include "core/table/value.h"
 

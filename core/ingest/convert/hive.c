@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/base/message.h"
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 
 static const char null_name[] = "__HIVE_DEFAULT_PARTITION__";
 

@@ -1,6 +1,7 @@
 #include "core/write/parquet/bounds.h"
 
-#include "core/table/word.h"
+#include "core/base/utf8.h"
+#include "core/base/word.h"
 
 static void set_bounds(struct bounds *bounds, const void *min, const void *max, size_t size)
 {
@@ -88,17 +89,12 @@ ALWAYS_INLINE uint128 text_key(struct bytes text)
     return swap_bytes_128(tail << 64 | (word_load(text.data) & word_mask(size)));
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 /* Cuts between characters, since readers refuse a bound that is not UTF-8. */
 static void set_lower_bound(struct bound *bound, struct bytes text)
 {
     bound->size = MIN(text.size, BOUND_MAX_BYTES);
     bound->inexact = bound->size < text.size;
-    while (bound->inexact && bound->size && continues_character(text.data[bound->size]))
+    while (bound->inexact && bound->size && utf8_is_continuation(text.data[bound->size]))
         bound->size--;
     memcpy(bound->data, text.data, bound->size);
 }
@@ -112,7 +108,7 @@ static bool set_upper_bound(struct bound *bound, struct bytes text)
     for (; bound->size; bound->size--) {
         uint8_t last = (uint8_t)text.data[bound->size - 1];
         bool carries = last == 0x7f || last == 0xbf || last == 0xff;
-        if (!carries && !continues_character(text.data[bound->size])) {
+        if (!carries && !utf8_is_continuation(text.data[bound->size])) {
             bound->data[bound->size - 1] = (char)(last + 1);
             return true;
         }
@@ -127,14 +123,16 @@ void bounds_of_texts(const struct texts *texts, const uint32_t *codes, size_t co
     uint128 min_key = text_key(min), max_key = min_key;
     for (size_t i = 1; i < count; i++) {
         struct bytes text = texts_at(texts, codes[i]);
+        uint64_t lead =
+            __builtin_bswap64(word_load(text.data) & word_mask((long)MIN(text.size, 8)));
+        if (__builtin_expect(lead > min_key >> 64 && lead < max_key >> 64, 1))
+            continue;
         uint128 key = text_key(text);
-        if (__builtin_expect(key <= min_key, 0) &&
-            (key < min_key || bytes_compare(text, min) < 0)) {
+        if (key < min_key || (key == min_key && bytes_compare(text, min) < 0)) {
             min = text;
             min_key = key;
         }
-        if (__builtin_expect(key >= max_key, 0) &&
-            (key > max_key || bytes_compare(text, max) > 0)) {
+        if (key > max_key || (key == max_key && bytes_compare(text, max) > 0)) {
             max = text;
             max_key = key;
         }

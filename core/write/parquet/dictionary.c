@@ -69,6 +69,28 @@ static bool add_close_numbers(struct dictionary *dictionary, const int64_t *valu
     return true;
 }
 
+static size_t slot_of(int64_t value, unsigned bits)
+{
+    return ((uint64_t)value ^ (uint64_t)value >> 32) * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
+/* Codes up to 64 values as if each were in its first slot, and returns a bit for each that is not.
+ * It takes no branch, so that many reads from memory are under way at once. */
+static uint64_t find_known(const struct dictionary *dictionary, const int64_t *values, size_t count,
+                           unsigned bits, uint32_t *codes)
+{
+    const uint32_t *slots = dictionary->slots;
+    const int64_t *numbers = dictionary->numbers;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entry = slots[slot_of(values[i], bits)];
+        codes[i] = entry - (entry != 0);
+    }
+    uint64_t missed = 0;
+    for (size_t i = count; i-- > 0;)
+        missed = 2 * missed + (numbers[codes[i]] != values[i]);
+    return missed;
+}
+
 /* Codes values[from..to) with 2^bits slots. Fails at entry limit + 1, or if values collide so
  * often that going on could take quadratic time. */
 static bool add_numbers(struct dictionary *dictionary, const int64_t *values, size_t from,
@@ -77,23 +99,27 @@ static bool add_numbers(struct dictionary *dictionary, const int64_t *values, si
     uint32_t *slots = dictionary->slots, *out = dictionary->codes;
     int64_t *numbers = dictionary->numbers;
     size_t mask = ((size_t)1 << bits) - 1, collisions_left = 4 * to;
-    for (size_t i = from; i < to; i++) {
-        uint64_t folded = (uint64_t)values[i] ^ (uint64_t)values[i] >> 32;
-        size_t slot = folded * 0x9e3779b97f4a7c15 >> (64 - bits);
-        uint32_t entry;
-        while ((entry = slots[slot]) && __builtin_expect(numbers[entry - 1] != values[i], 0)) {
-            if (!collisions_left--)
-                return false;
-            slot = (slot + 1) & mask;
+    for (size_t first = from, count; first < to; first += count) {
+        count = dictionary->size ? MIN(to - first, 64) : 1;
+        uint64_t missed =
+            dictionary->size ? find_known(dictionary, values + first, count, bits, out + first) : 1;
+        for (; missed; missed &= missed - 1) {
+            size_t i = first + (size_t)__builtin_ctzll(missed), slot = slot_of(values[i], bits);
+            uint32_t entry;
+            while ((entry = slots[slot]) && numbers[entry - 1] != values[i]) {
+                if (!collisions_left--)
+                    return false;
+                slot = (slot + 1) & mask;
+            }
+            if (!entry) {
+                if (dictionary->size == limit)
+                    return false;
+                numbers[dictionary->size] = values[i];
+                dictionary->used[dictionary->size] = (uint32_t)slot;
+                entry = slots[slot] = (uint32_t)++dictionary->size;
+            }
+            out[i] = entry - 1;
         }
-        if (__builtin_expect(!entry, 0)) {
-            if (dictionary->size == limit)
-                return false;
-            numbers[dictionary->size] = values[i];
-            dictionary->used[dictionary->size] = (uint32_t)slot;
-            entry = slots[slot] = (uint32_t)++dictionary->size;
-        }
-        out[i] = entry - 1;
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/table/word.h"
+#include "core/base/word.h"
 
 /* The bits that it takes to hold `value`. */
 static inline unsigned bit_width(uint64_t value)

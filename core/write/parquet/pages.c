@@ -49,61 +49,76 @@ static int encode_body(struct page_writer *pages, const struct page_source *sour
                      size_text(pages->body.size).text);
 }
 
-/* Writes the fields that all page headers have. `stored` is the body as it goes in the file. */
-static struct thrift begin_page(struct page_writer *pages, enum page_type type, struct bytes stored)
+/* A page is compressed straight into its place, where the codec's work hides the wait for memory.
+ * Its header, whose size is known only then, is put before it afterwards. */
+static size_t page_start(const struct page_writer *pages)
 {
-    struct bytes levels = buffer_bytes(&pages->levels);
-    uint32_t crc = crc32_gzip_refl(0, (const uint8_t *)levels.data, levels.size);
-    crc = crc32_gzip_refl(crc, (const uint8_t *)stored.data, stored.size);
-    struct thrift header = thrift_begin(&pages->out);
+    return MAX(pages->chunk.start, pages->chunk.end);
+}
+
+/* Writes the fields that all page headers have. */
+static struct thrift begin_header(struct page_writer *pages, enum page_type type)
+{
+    size_t start = page_start(pages), size = pages->out.size - start;
+    uint32_t crc = crc32_gzip_refl(0, (const uint8_t *)pages->out.data + start, size);
+    pages->header.size = 0;
+    struct thrift header = thrift_begin(&pages->header);
     thrift_i32(&header, 1, type);
-    thrift_i32(&header, 2, (int32_t)(levels.size + pages->body.size));
-    thrift_i32(&header, 3, (int32_t)(levels.size + stored.size));
+    thrift_i32(&header, 2, (int32_t)(pages->levels_size + pages->body.size));
+    thrift_i32(&header, 3, (int32_t)size);
     thrift_i32(&header, 4, (int32_t)crc);
     return header;
 }
 
-static void end_page(struct page_writer *pages, struct thrift *header, struct bytes stored)
+static void end_page(struct page_writer *pages, struct thrift *header)
 {
-    struct chunk_summary *chunk = &pages->chunk;
     thrift_end(header);
-    buffer_append(&pages->out, pages->levels.data, pages->levels.size);
-    chunk->uncompressed_size += pages->out.size - MAX(chunk->start, chunk->end) + pages->body.size;
-    buffer_append(&pages->out, stored.data, stored.size);
-    chunk->end = pages->out.size;
+    size_t start = page_start(pages), header_size = pages->header.size;
+    buffer_reserve(&pages->out, header_size);
+    char *page = pages->out.data + start;
+    memmove(page + header_size, page, pages->out.size - start);
+    memcpy(page, pages->header.data, header_size);
+    pages->chunk.uncompressed_size += header_size + pages->levels_size + pages->body.size;
+    pages->chunk.end = pages->out.size += header_size;
 }
 
 static int write_data_page(struct page_writer *pages, size_t rows, size_t nulls, struct error *err)
 {
-    struct bytes body = buffer_bytes(&pages->body), stored = body;
-    if (body.size >= SMALLEST_COMPRESSED)
-        TRY(compressor_run(pages->compressor, body, &stored, err));
-    bool compressed = stored.size < body.size - body.size / 32;
-    stored = compressed ? stored : body;
+    struct bytes body = buffer_bytes(&pages->body);
+    size_t start = pages->out.size;
+    bool compressed = false;
+    if (body.size >= SMALLEST_COMPRESSED) {
+        TRY(compressor_run(pages->compressor, body, &pages->out, err));
+        compressed = pages->out.size - start < body.size - body.size / 32;
+    }
+    if (!compressed) {
+        pages->out.size = start;
+        buffer_append(&pages->out, body.data, body.size);
+    }
 
-    struct thrift header = begin_page(pages, PAGE_DATA_V2, stored);
+    struct thrift header = begin_header(pages, PAGE_DATA_V2);
     struct thrift data = thrift_struct(&header, 8);
     thrift_i32(&data, 1, (int32_t)rows); /* num_values, nulls included */
     thrift_i32(&data, 2, (int32_t)nulls);
     thrift_i32(&data, 3, (int32_t)rows);
     thrift_i32(&data, 4, pages->chunk.encoding);
-    thrift_i32(&data, 5, (int32_t)pages->levels.size);
+    thrift_i32(&data, 5, (int32_t)pages->levels_size);
     thrift_i32(&data, 6, 0); /* the size of repetition levels */
     thrift_bool(&data, 7, compressed);
     thrift_end(&data);
-    end_page(pages, &header, stored);
+    end_page(pages, &header);
     return 0;
 }
 
-/* Encodes which of a page's rows hold a value, and returns how many do. */
+/* Begins a page with which of its rows hold a value, and returns how many do. */
 static size_t encode_levels(struct page_writer *pages, size_t first_row, size_t rows)
 {
     size_t count = pages->chunk.nulls ? count_valid(pages->valid + first_row, rows) : rows;
-    pages->levels.size = 0;
     if (count == 0 || count == rows)
-        pack_run(count != 0, rows, 1, &pages->levels);
+        pack_run(count != 0, rows, 1, &pages->out);
     else
-        pack_hybrid_flags(pages->valid + first_row, rows, &pages->levels);
+        pack_hybrid_flags(pages->valid + first_row, rows, &pages->out);
+    pages->levels_size = pages->out.size - page_start(pages);
     return count;
 }
 
@@ -138,16 +153,15 @@ static void encode_codes(const struct page_source *source, size_t first, size_t 
 int pages_write_coded(struct page_writer *pages, const struct page_source *entries,
                       size_t entry_count, const uint32_t *codes, struct error *err)
 {
-    struct bytes stored;
-    pages->levels.size = 0;
+    pages->levels_size = 0;
     TRY(encode_body(pages, entries, 0, entry_count, err));
-    TRY(compressor_run(pages->compressor, buffer_bytes(&pages->body), &stored, err));
-    struct thrift header = begin_page(pages, PAGE_DICTIONARY, stored);
+    TRY(compressor_run(pages->compressor, buffer_bytes(&pages->body), &pages->out, err));
+    struct thrift header = begin_header(pages, PAGE_DICTIONARY);
     struct thrift dictionary = thrift_struct(&header, 7);
     thrift_i32(&dictionary, 1, (int32_t)entry_count);
     thrift_i32(&dictionary, 2, ENCODING_PLAIN);
     thrift_end(&dictionary);
-    end_page(pages, &header, stored);
+    end_page(pages, &header);
 
     struct page_source source = {ENCODING_DICTIONARY, encode_codes, codes,
                                  .width = bit_width((entry_count - 1) | 1)};
@@ -158,6 +172,6 @@ void pages_release(struct page_writer *pages)
 {
     compressor_destroy(pages->compressor);
     buffer_release(&pages->out);
-    buffer_release(&pages->levels);
+    buffer_release(&pages->header);
     buffer_release(&pages->body);
 }

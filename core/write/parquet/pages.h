@@ -28,7 +28,8 @@ struct page_writer {
     struct buffer out;
     struct chunk_summary chunk;
     const uint8_t *valid;
-    struct buffer levels, body;
+    size_t levels_size; /* these three are of the page in hand */
+    struct buffer header, body;
 };
 
 /* A chunk's values, nulls left out, and how to encode them. */

@@ -1,6 +1,6 @@
-#include "core/read/utf8.h"
+#include "core/base/utf8.h"
 
-#include "core/table/word.h"
+#include "core/base/word.h"
 
 size_t ascii_size(struct bytes text)
 {
