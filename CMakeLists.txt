@@ -38,9 +38,21 @@ set(FAIRWAY_BIN_DIR ${CMAKE_BINARY_DIR}/bin)
 set(FAIRWAY_HELPER_DIR ${CMAKE_BINARY_DIR}/libexec/fairway)
 # Installed programs remember where a site's libraries are, and so run with no module loaded.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../libexec/fairway/snappy" "$ORIGIN/snappy")
+# Otherwise CMake pads the path with empty entries, each of which means the working folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 # Others must be able to enter what an admin with a strict umask installs.
 set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+# Where scripts/build keeps what it brings from conda-forge.
+if(NOT "$ENV{FAIRWAY_CACHE}" STREQUAL "")
+  set(FAIRWAY_CACHE $ENV{FAIRWAY_CACHE})
+elseif(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
+  set(FAIRWAY_CACHE $ENV{XDG_CACHE_HOME}/fairway)
+else()
+  set(FAIRWAY_CACHE $ENV{HOME}/.cache/fairway)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

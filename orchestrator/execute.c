@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "core/base/process.h"
+#include "core/base/installation.h"
 #include "mpi_worker/contract.h"
 #include "orchestrator/command.h"
 #include "orchestrator/local_engine.h"

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/base/installation.h"
 #include "core/schedule/resources.h"
 #include "orchestrator/runs/execute.h"
 #include "orchestrator/runs/follow.h"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "core/base/process.h"
+#include "core/base/installation.h"
 #include "core/config/paths.h"
 #include "orchestrator/command.h"
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/base/installation.h"
 
 #define HELPER "fairway-slurm"
 

@@ -2,14 +2,7 @@
 # program links it. It is looked for under DuckDB_ROOT, then where scripts/build puts it, then in
 # the usual places.
 option(FAIRWAY_SQL "Build the DuckDB helper, if DuckDB is found" ON)
-if(NOT "$ENV{FAIRWAY_CACHE}" STREQUAL "")
-  set(cache $ENV{FAIRWAY_CACHE})
-elseif(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
-  set(cache $ENV{XDG_CACHE_HOME}/fairway)
-else()
-  set(cache $ENV{HOME}/.cache/fairway)
-endif()
-file(GLOB cached ${cache}/duckdb-*)
+file(GLOB cached ${FAIRWAY_CACHE}/duckdb-*)
 find_path(DUCKDB_INCLUDE_DIR duckdb.h HINTS ${DuckDB_ROOT} ${cached} PATH_SUFFIXES include)
 find_library(DUCKDB_LIBRARY duckdb HINTS ${DuckDB_ROOT} ${cached} PATH_SUFFIXES lib)
 if(NOT FAIRWAY_SQL OR NOT DUCKDB_INCLUDE_DIR OR NOT DUCKDB_LIBRARY)
@@ -25,8 +18,8 @@ target_link_libraries(fairway-sql PRIVATE "-Wl,${DUCKDB_LIBRARY}" fairway_core)
 target_link_options(fairway-sql PRIVATE LINKER:--disable-new-dtags LINKER:--allow-shlib-undefined)
 set_target_properties(fairway-sql PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${FAIRWAY_HELPER_DIR}
-  BUILD_RPATH ${duckdb_dir}
   INSTALL_RPATH "$ORIGIN/duckdb")
+file(CREATE_LINK ${duckdb_dir} ${FAIRWAY_HELPER_DIR}/duckdb SYMBOLIC)
 install(TARGETS fairway-sql DESTINATION libexec/fairway)
 
 # The installed tree takes DuckDB along, with the libraries that came with it, so that it can move.

@@ -17,8 +17,6 @@
 #include "core/base/spawn.h"
 #include "core/base/warden.h"
 
-#define HELPER_FOLDER "libexec/fairway"
-
 enum { STREAM_COUNT = PROCESS_CHANNEL_FD + 1, CAPTURE_TICK_MS = 50 };
 
 static void descriptor_close(int *fd)
@@ -266,36 +264,4 @@ void capture_release(struct capture *capture)
 {
     buffer_release(&capture->out);
     buffer_release(&capture->err);
-}
-
-char *program_path(void)
-{
-    char path[4096];
-    ssize_t size = readlink("/proc/self/exe", path, sizeof path);
-    return string_format("%.*s", (int)MAX(size, 0), path);
-}
-
-char *install_path(const char *relative)
-{
-    char *program = program_path();
-    char *folder = path_parent(program);
-    free(program);
-    size_t size = strlen(folder);
-    size_t suffix = strlen("/" HELPER_FOLDER);
-    bool is_helper = size >= suffix && strcmp(folder + size - suffix, "/" HELPER_FOLDER) == 0;
-    size -= is_helper ? suffix : MIN(size, strlen(path_name(folder)) + 1);
-    char *path = string_format("%.*s/%s", (int)size, folder, relative);
-    free(folder);
-    return path;
-}
-
-char *helper_path(const char *name)
-{
-    char *folder = install_path(HELPER_FOLDER);
-    char *path = string_format("%s/%s", folder, name);
-    free(folder);
-    if (access(path, X_OK) == 0)
-        return path;
-    free(path);
-    return NULL;
 }

@@ -73,11 +73,3 @@ struct capture {
 int process_capture(const struct process_options *options, struct capture *capture,
                     struct error *err) MUST_CHECK;
 void capture_release(struct capture *capture);
-
-/* The running program's absolute path. The caller frees it. */
-char *program_path(void);
-/* A path below the folder that holds bin/ and libexec/fairway/, such as "bin/fairway". It is found
- * from the running program, in the build tree and when installed. The caller frees it. */
-char *install_path(const char *relative);
-/* The program libexec/fairway/NAME, or NULL if this build lacks it. The caller frees it. */
-char *helper_path(const char *name);

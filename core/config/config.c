@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/process.h"
+#include "core/base/installation.h"
 #include "core/base/suggest.h"
 #include "core/config/draft.h"
 #include "core/config/paths.h"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/base/installation.h"
 
 struct words {
     struct buffer list;

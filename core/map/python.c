@@ -1,5 +1,7 @@
 #include "core/map/python.h"
 
+#include "core/base/installation.h"
+
 #include <errno.h>
 #include <math.h>
 #include <sys/socket.h>

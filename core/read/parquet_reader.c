@@ -1,5 +1,6 @@
 #include "core/read/parquet_reader.h"
 
+#include "core/base/installation.h"
 #include "core/base/python_runner.h"
 #include "core/table/calendar.h"
 

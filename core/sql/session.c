@@ -1,6 +1,7 @@
 #include "core/sql/session.h"
 
 #include "core/base/file.h"
+#include "core/base/installation.h"
 #include "core/sql/protocol.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 #include "core/write/hdf5.h"
 
+#include "core/base/installation.h"
 #include "core/write/compressor.h"
 #include "core/write/hdf5/items.h"
 
@@ -25,6 +26,7 @@ struct hdf5_writer {
     struct column_survey *surveys;
     uint64_t rows, rows_done;
 
+    const struct hdf5_library *library;
     struct hdf5_file *file;
     struct dataset *datasets;
     size_t dataset_count, chunk_rows;
@@ -47,7 +49,9 @@ void hdf5_writer_destroy(struct hdf5_writer *writer)
 {
     if (!writer)
         return;
-    hdf5_file_abandon(writer->file);
+    struct error ignored;
+    if (writer->file)
+        writer->library->close(writer->file, &ignored);
     for (size_t i = 0; i < writer->dataset_count; i++)
         buffer_release(&writer->datasets[i].chunk);
     buffer_release(&writer->room);
@@ -110,13 +114,16 @@ int hdf5_open(struct hdf5_writer *writer, const char *path, struct error *err)
     for (size_t i = 0; i < writer->schema.count; i++)
         plan_column(writer, i);
     writer->chunk_rows = choose_chunk_rows(writer);
-    writer->file = hdf5_file_create(path, writer->rows, err);
+    writer->library = helper_symbol("hdf5.so", "hdf5_library", err);
+    if (!writer->library)
+        return -1;
+    writer->file = writer->library->create(path, writer->rows, err);
     if (!writer->file)
         return -1;
     for (size_t i = 0; i < writer->dataset_count; i++) {
         struct dataset *dataset = &writer->datasets[i];
         dataset->spec.chunk_rows = writer->chunk_rows;
-        dataset->number = hdf5_file_add(writer->file, &dataset->spec, err);
+        dataset->number = writer->library->add(writer->file, &dataset->spec, err);
         TRY(dataset->number);
     }
     return 0;
@@ -141,8 +148,8 @@ static int write_variable(struct hdf5_writer *writer, const struct dataset *data
         values[i] = text_or_empty(column, selection_row(rows, i));
         profile_add(writer, row, row + 1, values[i].size + VARIABLE_ITEM_BYTES);
     }
-    return hdf5_file_put_variable(writer->file, dataset->number, writer->rows_done, values,
-                                  rows.count, err);
+    return writer->library->put_variable(writer->file, dataset->number, writer->rows_done, values,
+                                         rows.count, err);
 }
 
 /* Stores the chunk whose last row is the one before `end`. */
@@ -161,7 +168,7 @@ static int write_chunk(struct hdf5_writer *writer, struct dataset *dataset, uint
     stored = buffer_bytes(&writer->compressed);
     uint64_t first = (end - 1) / writer->chunk_rows * writer->chunk_rows;
     profile_add(writer, first, end, stored.size);
-    return hdf5_file_put_chunk(writer->file, dataset->number, first, stored, err);
+    return writer->library->put_chunk(writer->file, dataset->number, first, stored, err);
 }
 
 /* The rows lie in one chunk. */
@@ -199,5 +206,5 @@ int hdf5_finish(struct hdf5_writer *writer, struct hdf5_profile *profile, struct
     struct hdf5_file *file = writer->file;
     writer->file = NULL;
     *profile = writer->profile;
-    return hdf5_file_close(file, err);
+    return writer->library->close(file, err);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/base/installation.h"
 #include "core/map/spec.h"
 #include "core/sql/session.h"
 #include "mpi_worker/contract.h"

@@ -1,6 +1,7 @@
 #include "orchestrator/runs/sentinel.h"
 
 #include "core/base/clock.h"
+#include "core/base/installation.h"
 #include "orchestrator/runs/ending.h"
 #include "orchestrator/runs/observe.h"
 #include "orchestrator/runs/plan.h"

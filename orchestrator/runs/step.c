@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/installation.h"
 #include "core/schedule/resources.h"
 #include "mpi_worker/contract.h"
 #include "orchestrator/runs/observe.h"

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include "core/base/installation.h"
 #include "orchestrator/runs/ending.h"
 #include "orchestrator/runs/observe.h"
 #include "orchestrator/runs/step.h"

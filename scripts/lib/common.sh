@@ -31,6 +31,7 @@ configure_tree() {
     shift
     if command -v ninja >/dev/null; then generator=Ninja; fi
     duckdb_install || step "DuckDB was not installed: SQL, JSON and Parquet input need it"
+    (conda_environment snappy snappy=1.2.2) >/dev/null || step "using the system's slower Snappy"
     # Unlike -G, the variable yields to the generator of a tree that already exists.
     CMAKE_GENERATOR=$generator cmake -S . -B "$dir" --log-level=WARNING \
         -DCMAKE_BUILD_TYPE=Release ${FAIRWAY_WERROR:+"-DFAIRWAY_WERROR=$FAIRWAY_WERROR"} "$@" >&2

@@ -1,3 +1,4 @@
+#include "core/base/installation.h"
 #include "core/base/process.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "core/ingest/transform/script_task.h"
 
 #include "core/base/file.h"
+#include "core/base/installation.h"
 #include "core/base/python_runner.h"
 #include "core/base/warden.h"
 #include "core/ingest/query/layer.h"

@@ -167,21 +167,7 @@ static hid_t file_access(struct turn *turn)
     return access;
 }
 
-struct hdf5_file *hdf5_file_create(const char *path, uint64_t rows, struct error *err)
-{
-    struct hdf5_file *file = memory_new(1, sizeof *file);
-    *file = (struct hdf5_file){string_copy(path), rows, .nulls_group = H5I_INVALID_HID};
-    struct turn turn = turn_begin();
-    hid_t creation = timeless(&turn, H5P_FILE_CREATE);
-    file->id = check(&turn, H5Fcreate(path, H5F_ACC_EXCL, creation, file_access(&turn)));
-    put_number(&turn, file->id, "fairway_layout_version", LAYOUT_VERSION);
-    if (turn_end(&turn, file, err) == 0)
-        return file;
-    hdf5_file_abandon(file);
-    return NULL;
-}
-
-int hdf5_file_close(struct hdf5_file *file, struct error *err)
+static int hdf5_file_close(struct hdf5_file *file, struct error *err)
 {
     struct turn turn = turn_begin();
     for (size_t i = 0; i < file->dataset_count; i++)
@@ -196,11 +182,19 @@ int hdf5_file_close(struct hdf5_file *file, struct error *err)
     return status;
 }
 
-void hdf5_file_abandon(struct hdf5_file *file)
+static struct hdf5_file *hdf5_file_create(const char *path, uint64_t rows, struct error *err)
 {
+    struct hdf5_file *file = memory_new(1, sizeof *file);
+    *file = (struct hdf5_file){string_copy(path), rows, .nulls_group = H5I_INVALID_HID};
+    struct turn turn = turn_begin();
+    hid_t creation = timeless(&turn, H5P_FILE_CREATE);
+    file->id = check(&turn, H5Fcreate(path, H5F_ACC_EXCL, creation, file_access(&turn)));
+    put_number(&turn, file->id, "fairway_layout_version", LAYOUT_VERSION);
+    if (turn_end(&turn, file, err) == 0)
+        return file;
     struct error ignored;
-    if (file)
-        hdf5_file_close(file, &ignored);
+    hdf5_file_close(file, &ignored);
+    return NULL;
 }
 
 /* A slash divides a path, a lone dot is the group itself, and names that start with an underscore
@@ -238,7 +232,7 @@ static hid_t nulls_group(struct turn *turn, struct hdf5_file *file)
     return file->nulls_group;
 }
 
-int hdf5_file_add(struct hdf5_file *file, const struct dataset_spec *spec, struct error *err)
+static int hdf5_file_add(struct hdf5_file *file, const struct dataset_spec *spec, struct error *err)
 {
     char *name = escape_name(spec->field->name);
     struct turn turn = turn_begin();
@@ -259,8 +253,8 @@ int hdf5_file_add(struct hdf5_file *file, const struct dataset_spec *spec, struc
     return (int)file->dataset_count - 1;
 }
 
-int hdf5_file_put_chunk(struct hdf5_file *file, int dataset, uint64_t first_row, struct bytes chunk,
-                        struct error *err)
+static int hdf5_file_put_chunk(struct hdf5_file *file, int dataset, uint64_t first_row,
+                               struct bytes chunk, struct error *err)
 {
     struct turn turn = turn_begin();
     check(&turn, H5Dwrite_chunk(file->datasets[dataset], H5P_DEFAULT, 0, &(hsize_t){first_row},
@@ -284,8 +278,8 @@ static const void *variable_items(const struct bytes *values, size_t count, bool
     return sequences;
 }
 
-int hdf5_file_put_variable(struct hdf5_file *file, int dataset, uint64_t first_row,
-                           const struct bytes *values, size_t count, struct error *err)
+static int hdf5_file_put_variable(struct hdf5_file *file, int dataset, uint64_t first_row,
+                                  const struct bytes *values, size_t count, struct error *err)
 {
     struct arena arena = {0};
     struct turn turn = turn_begin();
@@ -300,3 +294,7 @@ int hdf5_file_put_variable(struct hdf5_file *file, int dataset, uint64_t first_r
     arena_release(&arena);
     return turn_end(&turn, file, err);
 }
+
+__attribute__((visibility("default"))) const struct hdf5_library hdf5_library = {
+    hdf5_file_create, hdf5_file_close, hdf5_file_add, hdf5_file_put_chunk, hdf5_file_put_variable,
+};

@@ -28,18 +28,18 @@ static inline bool form_is_variable(enum dataset_form form)
 
 struct hdf5_file;
 
-/* Every dataset will have `rows` rows. */
-struct hdf5_file *hdf5_file_create(const char *path, uint64_t rows, struct error *err);
-/* Closes the file and frees it, even on failure. */
-int hdf5_file_close(struct hdf5_file *file, struct error *err);
-/* The same, after an earlier failure. Accepts NULL. */
-void hdf5_file_abandon(struct hdf5_file *file);
-
-/* Returns the dataset's number. */
-int hdf5_file_add(struct hdf5_file *file, const struct dataset_spec *spec,
-                  struct error *err) MUST_CHECK;
-/* Stores a whole chunk that has been through the dataset's filters. */
-int hdf5_file_put_chunk(struct hdf5_file *file, int dataset, uint64_t first_row, struct bytes chunk,
-                        struct error *err) MUST_CHECK;
-int hdf5_file_put_variable(struct hdf5_file *file, int dataset, uint64_t first_row,
-                           const struct bytes *values, size_t count, struct error *err) MUST_CHECK;
+/* libhdf5 needs dozens of other libraries, whose loading would take longer than a small job. So
+ * library.c is a module of its own, loaded when a file is first written. */
+struct hdf5_library {
+    /* Every dataset will have `rows` rows. */
+    struct hdf5_file *(*create)(const char *path, uint64_t rows, struct error *err);
+    /* Closes the file and frees it, even on failure. */
+    int (*close)(struct hdf5_file *file, struct error *err);
+    /* Returns the dataset's number. */
+    int (*add)(struct hdf5_file *file, const struct dataset_spec *spec, struct error *err);
+    /* Stores a whole chunk that has been through the dataset's filters. */
+    int (*put_chunk)(struct hdf5_file *file, int dataset, uint64_t first_row, struct bytes chunk,
+                     struct error *err);
+    int (*put_variable)(struct hdf5_file *file, int dataset, uint64_t first_row,
+                        const struct bytes *values, size_t count, struct error *err);
+};
