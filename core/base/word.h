@@ -57,3 +57,17 @@ ALWAYS_INLINE uint64_t word_digits(const char *end, long count, uint64_t *bad)
     *bad |= word_non_digits(digits);
     return word_value(digits);
 }
+
+/* The bits that it takes to hold `value`. */
+static inline unsigned bit_width(uint64_t value)
+{
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+/* From an array of unsigned numbers of up to 8 bytes, which need not be aligned. */
+ALWAYS_INLINE uint64_t item_at(const void *items, size_t size, size_t i)
+{
+    uint64_t item = 0;
+    memcpy(&item, (const char *)items + i * size, size);
+    return item;
+}

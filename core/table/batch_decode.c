@@ -1,3 +1,4 @@
+#include "core/base/word.h"
 #include "core/table/batch_form.h"
 
 size_t batch_encoded_rows(struct bytes encoded)
@@ -40,6 +41,25 @@ static void get_values(struct decoding *from, void *values, size_t width)
     if (!from->in.broken)
         memcpy((char *)values + from->at * width, all.data + from->first * width,
                from->count * width);
+}
+
+/* Compiled once for each width. */
+ALWAYS_INLINE void get_numbers(struct decoding *from, char *values, size_t width)
+{
+    size_t kept = wire_get(&from->in);
+    from->in.broken |= kept > width;
+    struct bytes common = wire_get_raw(&from->in, width);
+    struct bytes all = wire_get_raw(&from->in, from->rows * kept);
+    if (from->in.broken)
+        return;
+    uint64_t high = item_at(common.data, width, 0), mask = word_mask((long)kept);
+    const char *low = all.data + from->first * kept;
+    values += from->at * width;
+#pragma GCC unroll 4
+    for (size_t i = 0, count = from->count; i < count; i++) {
+        uint64_t number = high | (word_load(low + i * kept) & mask);
+        memcpy(values + i * width, &number, width);
+    }
 }
 
 /* Marks entries [first, first + count) in `cells`. Returns false if one lies outside `size`. */
@@ -117,7 +137,13 @@ static bool get_column(struct decoding *from, struct column *column)
         memset(column->valid + from->at, 1, from->count);
     if (type_is_text(column->type))
         return get_texts(from, column);
-    get_values(from, column->values, type_width(column->type));
+    size_t width = type_width(column->type);
+    if (width == sizeof(uint32_t))
+        get_numbers(from, column->values, sizeof(uint32_t));
+    else if (width == sizeof(uint64_t))
+        get_numbers(from, column->values, sizeof(uint64_t));
+    else
+        get_values(from, column->values, width);
     return !from->in.broken;
 }
 

@@ -1,4 +1,4 @@
-#include "core/base/cpu.h"
+#include "core/base/word.h"
 #include "core/table/batch_form.h"
 
 void batch_codec_release(struct batch_codec *codec)
@@ -39,6 +39,33 @@ static void put_values(struct buffer *out, const char *values, size_t width, str
         gather(to, values, 8, rows);
     else
         gather(to, values, width, rows);
+}
+
+/* Writes them whole, and then closes up the bytes that differ. Compiled once for each width. */
+ALWAYS_INLINE void put_numbers(struct buffer *out, const char *values, size_t width,
+                               struct selection rows)
+{
+    size_t head = out->size;
+    buffer_reserve(out, 1 + width);
+    out->size += 1 + width;
+    put_values(out, values, width, rows);
+    char *start = out->data + head + 1 + width;
+    uint64_t first = item_at(start, width, 0), differences = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows.count; i++)
+        differences |= item_at(start, width, i) ^ first;
+    size_t kept = (bit_width(differences | 1) + 7) / 8;
+    uint64_t common = first & ~word_mask((long)kept);
+    out->data[head] = (char)kept;
+    memcpy(out->data + head + 1, &common, width);
+    if (kept == width)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows.count; i++) {
+        uint64_t number = item_at(start, width, i);
+        memcpy(start + i * kept, &number, width);
+    }
+    out->size -= rows.count * (width - kept);
 }
 
 /* Writes the strings that `cells` mark in the column's texts. */
@@ -149,7 +176,13 @@ static void put_column(struct batch_codec *codec, const struct column *column, b
     if (with_nulls)
         put_values(out, (const char *)column->valid, 1, rows);
     if (!type_is_text(column->type)) {
-        put_values(out, column->values, type_width(column->type), rows);
+        size_t width = type_width(column->type);
+        if (width == sizeof(uint32_t))
+            put_numbers(out, column->values, sizeof(uint32_t), rows);
+        else if (width == sizeof(uint64_t))
+            put_numbers(out, column->values, sizeof(uint64_t), rows);
+        else
+            put_values(out, column->values, width, rows);
         return;
     }
     reserve_rows(codec, 2 * rows.count);

@@ -1,9 +1,14 @@
 /* What batch_encode.c and batch_decode.c share.
- * The plain form is: rows, columns, each column, and TEXT_PADDING zeros, so that wide loads are
- * safe. column   has nulls; if so, a byte per row; then values as in memory, or texts texts
- * entries; repeats; their bytes; where each ends; if there are repeats, each row's entry With no
- * repeats there is an entry per row, null or not. Ends and entry numbers are packed in as few whole
- * bytes as the largest needs. */
+ *
+ * The plain form is the number of rows, the number of columns, each column, and TEXT_PADDING zeros,
+ * so that wide loads are safe. A column says whether it has nulls; if so, a byte per row follows.
+ * Then come its values:
+ * - numbers of 4 or 8 bytes: how many low bytes differ, the bytes that do not, and each row's low
+ * ones;
+ * - texts: the number of entries and of repeats, the entries' bytes, where each ends, and, if there
+ *   are repeats, each row's entry. With no repeats there is an entry per row, null or not. Ends and
+ *   entry numbers take as few whole bytes as the largest needs;
+ * - others: as in memory. */
 #pragma once
 
 #include "core/table/batch_codec.h"

@@ -80,39 +80,34 @@ ALWAYS_INLINE void copy_padded(char *to, const char *from, size_t size)
     } while (done < size);
 }
 
-/* The text is padded. */
-ALWAYS_INLINE uint32_t append(struct texts *texts, const char *text, uint32_t size)
+/* Makes sure that `extra` more strings fit the table. */
+static void reserve_slots(struct texts *texts, size_t extra)
 {
-    reserve(texts, 1, size);
-    copy_padded(texts->bytes.data + texts->bytes.size, text, size);
-    texts->bytes.size += size;
-    texts->offsets[texts->count + 1] = (uint32_t)texts->bytes.size;
-    return texts->count++;
+    uint32_t slot_count = MAX(texts->slot_count, FIRST_SLOT_COUNT);
+    while (texts->count + extra > slot_count / SLOTS_PER_KEY)
+        slot_count *= texts->count < FIRST_JUDGED_COUNT ? 8 : 2;
+    if (slot_count != texts->slot_count)
+        resize_slots(texts, slot_count);
 }
 
-static uint32_t insert(struct texts *texts, uint32_t at, struct text_key key, struct bytes text)
-{
-    uint32_t code = append(texts, text.data, (uint32_t)text.size);
-    texts->keys[code + 1] = key;
-    texts->slots[at] = code + 1;
-    if (texts->count == texts->slot_count / SLOTS_PER_KEY)
-        resize_slots(texts, texts->slot_count * (texts->count < FIRST_JUDGED_COUNT ? 8 : 2));
-    return code;
-}
-
+/* There is room for the string, which is padded. */
 ALWAYS_INLINE uint32_t share(struct texts *texts, struct bytes text, struct text_key key,
                              uint32_t hash)
 {
-    uint32_t mask = texts->slot_count - 1;
-    for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
-        uint32_t found = texts->slots[at];
-        if (!found)
-            return insert(texts, at, key, text);
+    uint32_t mask = texts->slot_count - 1, at = hash & mask;
+    for (uint32_t found; (found = texts->slots[at]); at = (at + 1) & mask) {
         if (!keys_differ(texts->keys[found], key) &&
             (!key_is_long(key) ||
              memcmp(texts_at(texts, found - 1).data, text.data, text.size) == 0))
             return found - 1;
     }
+    copy_padded(texts->bytes.data + texts->bytes.size, text.data, text.size);
+    texts->bytes.size += text.size;
+    uint32_t next = ++texts->count;
+    texts->offsets[next] = (uint32_t)texts->bytes.size;
+    texts->keys[next] = key;
+    texts->slots[at] = next;
+    return next - 1;
 }
 
 /* Judges each time the strings have doubled, by how often the latest lookups found theirs: with n
@@ -131,8 +126,6 @@ static bool keep_sharing(struct texts *texts)
         texts->judged_count = texts->count;
         texts->judged_lookups = texts->lookups;
     }
-    if (!texts->unshared && !texts->slots)
-        resize_slots(texts, FIRST_SLOT_COUNT);
     return !texts->unshared;
 }
 
@@ -164,6 +157,8 @@ static void append_cells(struct texts *texts, const char *text, const struct cel
 static void share_cells(struct texts *texts, const char *text, const struct cell *cells,
                         size_t count, uint32_t *codes)
 {
+    reserve_slots(texts, count);
+    size_t bytes = 0;
     struct text_key keys[CHUNK_ROWS];
     uint32_t hashes[CHUNK_ROWS];
     const struct text_key *known = texts->keys;
@@ -172,6 +167,7 @@ static void share_cells(struct texts *texts, const char *text, const struct cell
     for (size_t i = 0; i < count; i++) {
         keys[i] = key_of(text + cells[i].start, cells[i].size);
         hashes[i] = key_hash(keys[i]);
+        bytes += cells[i].size;
         __builtin_prefetch(&slots[hashes[i] & mask]);
     }
     uint64_t missed[CHUNK_ROWS / 64];
@@ -184,13 +180,16 @@ static void share_cells(struct texts *texts, const char *text, const struct cell
         }
         missed[first / 64] = bits;
     }
+    reserve(texts, count, bytes);
+    struct texts local = *texts; /* which no store below can alias */
     for (size_t first = 0; first < count; first += 64) {
         for (uint64_t bits = missed[first / 64]; bits; bits &= bits - 1) {
             size_t i = first + (size_t)__builtin_ctzll(bits);
-            codes[i] = share(texts, (struct bytes){text + cells[i].start, cells[i].size}, keys[i],
+            codes[i] = share(&local, (struct bytes){text + cells[i].start, cells[i].size}, keys[i],
                              hashes[i]);
         }
     }
+    *texts = local;
     texts->lookups += count;
 }
 

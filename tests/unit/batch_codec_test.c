@@ -15,9 +15,12 @@ static void fill_column(struct column *column, size_t rows, uint64_t *seed)
     static const uint64_t kinds_of_text[] = {1, 5, 300, 5000, UINT64_MAX};
     uint64_t kinds = kinds_of_text[random_below(seed, COUNT_OF(kinds_of_text))];
     uint64_t nulls_in_three = random_below(seed, 4);
+    uint64_t equal_bits = random_below(seed, 64);
     size_t width = type_width(column->type);
     for (size_t row = 0; row < rows; row++) {
         uint64_t value[2] = {random_next(seed), random_next(seed)};
+        if (!type_is_text(column->type))
+            value[0] = value[0] >> equal_bits ^ 0x0123456789abcdef;
         if (type_is_text(column->type)) {
             unsigned long long kind = value[0] % kinds;
             char text[128];

@@ -138,6 +138,7 @@ static void describe(void *arg, size_t index, struct buffer *out)
     const struct merge_task *task = &plan->tasks[index];
     wire_put(out, task->first_slot);
     wire_put(out, task->end_slot);
+    wire_put(out, task->bytes);
     for (size_t i = task->first_source; i < task->end_source; i++) {
         if (has_rows_for(&plan->sources[i], task)) {
             wire_put(out, i);

@@ -136,6 +136,9 @@ static int merge(struct merger *merger, struct bytes task, struct error *err)
     struct wire in = wire_open(task);
     merger->first_slot = (unsigned)wire_get(&in);
     merger->end_slot = (unsigned)wire_get(&in);
+    /* Growing step by step would copy the window, and touch twice its memory. */
+    uint64_t bytes = wire_get(&in);
+    buffer_reserve(merger->window, MIN(bytes, WINDOW_BYTES));
     while (in.rest.size) {
         uint64_t receipt = wire_get(&in);
         struct extent index = extent_get(&in);

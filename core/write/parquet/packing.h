@@ -4,20 +4,6 @@
 #include "core/base/buffer.h"
 #include "core/base/word.h"
 
-/* The bits that it takes to hold `value`. */
-static inline unsigned bit_width(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
-
-/* From an array of unsigned numbers of 1, 4 or 8 bytes. */
-ALWAYS_INLINE uint64_t item_at(const void *items, size_t size, size_t i)
-{
-    if (size == 1)
-        return ((const uint8_t *)items)[i];
-    return size == 4 ? ((const uint32_t *)items)[i] : ((const uint64_t *)items)[i];
-}
-
 /* Appends flags, which are bytes of 0 or 1, as a bit each. */
 void pack_flags(const uint8_t *flags, size_t count, struct buffer *out);
 
