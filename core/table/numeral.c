@@ -11,34 +11,16 @@ const uint64_t powers_of_ten[20] = {
     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 };
 
-const uint64_t powers_of_five[MAX_QUICK_EXPONENT + 1] = {1,
-                                                         5,
-                                                         25,
-                                                         125,
-                                                         625,
-                                                         3125,
-                                                         15625,
-                                                         78125,
-                                                         390625,
-                                                         1953125,
-                                                         9765625,
-                                                         48828125,
-                                                         244140625,
-                                                         1220703125,
-                                                         6103515625,
-                                                         30517578125,
-                                                         152587890625,
-                                                         762939453125,
-                                                         3814697265625,
-                                                         19073486328125,
-                                                         95367431640625,
-                                                         476837158203125,
-                                                         2384185791015625,
-                                                         11920928955078125,
-                                                         59604644775390625,
-                                                         298023223876953125,
-                                                         1490116119384765625,
-                                                         7450580596923828125};
+#define FIVES_1(n)                                                            \
+    {                                                                         \
+        n, (uint64_t)((((uint128)1 << (127 - __builtin_clzll(n))) - 1) / (n)) \
+    }
+#define FIVES_2(n) FIVES_1(n), FIVES_1(5 * (n))
+#define FIVES_4(n) FIVES_2(n), FIVES_2(25 * (n))
+#define FIVES_12(n) FIVES_4(n), FIVES_4(625 * (n)), FIVES_4(390625 * (n))
+
+const struct power powers_of_five[MAX_QUICK_EXPONENT + 1] = {FIVES_12(1ULL), FIVES_12(244140625ULL),
+                                                             FIVES_4(244140625ULL * 244140625)};
 
 struct cursor {
     const char *at, *end;

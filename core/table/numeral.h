@@ -29,7 +29,14 @@ float numeral_to_float(const struct numeral *numeral);
 bool numeral_fits_double(const struct numeral *numeral);
 
 enum { MAX_QUICK_EXPONENT = 27 };
-extern const uint64_t powers_of_ten[20], powers_of_five[MAX_QUICK_EXPONENT + 1];
+extern const uint64_t powers_of_ten[20];
+
+struct power {
+    uint64_t value;
+    uint64_t inverse; /* the leading 64 bits of 1 / value, rounded down */
+};
+
+extern const struct power powers_of_five[MAX_QUICK_EXPONENT + 1];
 
 static inline double power_of_two(int exponent)
 {
@@ -46,13 +53,18 @@ static inline double scaled_to_double(uint64_t whole, int exponent)
     /* One division would do for more places, but long values then take one path predictably. */
     if (((unsigned)-exponent <= 10) & (whole < 1ULL << 53))
         return (double)(int64_t)whole / (double)(int64_t)powers_of_ten[-exponent];
+    struct power five = powers_of_five[abs(exponent)];
     if (exponent >= 0 || whole == 0)
-        return (double)((uint128)whole * powers_of_five[abs(exponent)]) * power_of_two(exponent);
-    /* A 62- or 63-bit quotient whose last bit stands for the remainder rounds as the true one. */
-    uint64_t divisor = powers_of_five[-exponent];
-    int shift = 62 + __builtin_clzll(whole) - __builtin_clzll(divisor);
-    uint128 dividend = (uint128)whole << shift;
-    uint64_t quotient = (uint64_t)(dividend / divisor);
-    quotient |= (uint64_t)dividend != quotient * divisor;
+        return (double)((uint128)whole * five.value) * power_of_two(exponent);
+    /* A 62- or 63-bit quotient whose last bit stands for the remainder rounds as the true one. A
+     * product with the inverse is less than 2 too small, which matters only just below a place
+     * where the rounding changes. */
+    int zeros = __builtin_clzll(whole), shift = 62 + zeros - __builtin_clzll(five.value);
+    uint64_t quotient = (uint64_t)((uint128)(whole << zeros) * five.inverse >> 65) | 1;
+    if (__builtin_expect((quotient & 0xff) == 0xff, 0)) {
+        uint128 dividend = (uint128)whole << shift;
+        quotient = (uint64_t)(dividend / five.value);
+        quotient |= (uint64_t)dividend != quotient * five.value;
+    }
     return (double)(int64_t)quotient * power_of_two(exponent - shift);
 }

@@ -3,12 +3,8 @@
 #include "core/table/quick_value.h"
 
 #ifdef HAVE_AVX2_CODE
-#include <immintrin.h>
-
-#define VECTOR ALWAYS_INLINE TARGET_AVX2
-
-/* Four 64-bit lanes, a cell each. A lane of a mask is all ones or all zeros. */
-typedef int64_t lanes __attribute__((vector_size(32)));
+#include "core/table/lanes.h"
+#include "core/table/vector_moment.h"
 
 /* The value is size / 10^places. */
 struct numbers {
@@ -16,52 +12,90 @@ struct numbers {
     lanes negative, bad, like_groups; /* masks */
 };
 
-/* These shift by whole bytes, and give 0 from 8 bytes on. */
-VECTOR lanes shift_up(lanes words, lanes bytes)
+/* What follows the sign, if there is one. */
+struct magnitudes {
+    lanes head, count;
+};
+
+VECTOR struct magnitudes take_signs(const char *text, const struct cell *cells, lanes sizes,
+                                    struct numbers *numbers)
 {
-    return (lanes)_mm256_sllv_epi64((__m256i)words, _mm256_slli_epi64((__m256i)bytes, 3));
+    lanes head = load_words(text, cells, false);
+    *numbers = (struct numbers){.negative = (head & 0xff) == ('-' ^ '0')};
+    return (struct magnitudes){shift_down(head, -numbers->negative), sizes + numbers->negative};
 }
 
-VECTOR lanes shift_down(lanes words, lanes bytes)
+/* Judges the `whole` digits before the point, once the places are known. */
+VECTOR void judge_whole(struct numbers *numbers, lanes head, lanes whole, lanes inferred)
 {
-    return (lanes)_mm256_srlv_epi64((__m256i)words, _mm256_slli_epi64((__m256i)bytes, 3));
+    lanes starts_with_zero = (head & 0xff) == 0;
+    numbers->like_groups = (numbers->places == 3) & (4 > whole) & ~starts_with_zero;
+    numbers->bad |= (1 > whole) | (inferred & starts_with_zero & (whole > 1));
 }
 
-/* Of the low 32 bits of each. */
-VECTOR lanes multiply(lanes a, lanes b)
+/* Up to 15 characters. */
+VECTOR struct numbers scan_integers(const char *text, const struct cell *cells, lanes sizes,
+                                    lanes inferred)
 {
-    return (lanes)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+    struct numbers numbers;
+    struct magnitudes in = take_signs(text, cells, sizes, &numbers);
+    lanes low = load_last_digits(text, cells, in.count, 0);
+    lanes high = shift_up(in.head, 16 - in.count);
+    numbers.size = multiply(value_of(high), each(100000000)) + value_of(low);
+    numbers.bad = (sizes > 15) | has_non_digit(greater_bytes(low, high));
+    judge_whole(&numbers, in.head, in.count, inferred);
+    return numbers;
 }
 
-VECTOR lanes each(int64_t value)
+/* Up to 8 characters. The digits before the point move up a byte, to close its gap. */
+VECTOR struct numbers scan_decimals(const char *text, const struct cell *cells, lanes sizes,
+                                    lanes inferred, char point)
 {
-    return (lanes){value, value, value, value};
+    struct numbers numbers;
+    struct magnitudes in = take_signs(text, cells, sizes, &numbers);
+    lanes digits = shift_up(in.head, 8 - in.count);
+    lanes points = find_marks(digits, point);
+    lanes has_point = points != 0;
+    lanes before = (lanes)_mm256_add_epi64((__m256i)points, (__m256i)has_point) & ~points;
+    lanes after = ~((shift_up(before, each(1)) | 0xff) & has_point);
+    digits = (digits & after) | shift_up(digits & before, each(1));
+    numbers.size = value_of(digits);
+    numbers.places = count_bytes(after & has_point);
+    numbers.bad = (sizes > 8) | (has_point & (numbers.places == 0)) | has_non_digit(digits);
+    judge_whole(&numbers, in.head, in.count - numbers.places + has_point, inferred);
+    return numbers;
 }
 
-/* A cell's first eight bytes, or its last. */
-VECTOR int64_t load_word(const char *text, struct cell cell, bool last)
+/* Up to 17 digits that count, with the point among the first 8 characters, and up to 24 places. */
+VECTOR struct numbers scan_long_decimals(const char *text, const struct cell *cells, lanes sizes,
+                                         lanes inferred, char point)
 {
-    return (int64_t)word_load(last ? text + cell.start + cell.size - 8 : text + cell.start);
-}
-
-/* With '0' taken from each byte. */
-VECTOR lanes load_words(const char *text, const struct cell *cells, bool last)
-{
-    lanes words = {load_word(text, cells[0], last), load_word(text, cells[1], last),
-                   load_word(text, cells[2], last), load_word(text, cells[3], last)};
-    return words ^ (int64_t)EACH_BYTE('0');
-}
-
-VECTOR lanes has_non_digit(lanes digits)
-{
-    return (lanes)_mm256_subs_epu8((__m256i)digits, _mm256_set1_epi8(9)) != 0;
-}
-
-VECTOR lanes value_of(lanes digits)
-{
-    __m256i pairs = _mm256_maddubs_epi16((__m256i)digits, _mm256_set1_epi16(0x010a));
-    lanes fours = (lanes)_mm256_madd_epi16(pairs, _mm256_set1_epi32(0x00010064));
-    return multiply(fours, each(10000)) + shift_down(fours, each(4));
+    struct numbers numbers;
+    struct magnitudes in = take_signs(text, cells, sizes, &numbers);
+    lanes points = find_marks(in.head, point);
+    lanes whole =
+        count_bytes((lanes)_mm256_add_epi64((__m256i)points, (__m256i)each(-1)) & ~points);
+    lanes has_point = in.count > whole;
+    whole = (whole & has_point) | (in.count & ~has_point);
+    lanes places = numbers.places = in.count - whole + has_point;
+    lanes before = shift_up(in.head, 8 - whole);
+    lanes low = load_last_digits(text, cells, places, 0);
+    lanes middle = load_last_digits(text, cells, places, 8);
+    lanes high = load_last_digits(text, cells, places, 16);
+    numbers.bad =
+        (whole > 7) | (places > 24) | (has_point & (places == 0)) |
+        ((before != 0) & (whole + places > 17)) | (shift_up(high, each(1)) != 0) |
+        has_non_digit(greater_bytes(greater_bytes(before, low), greater_bytes(middle, high)));
+    judge_whole(&numbers, in.head, whole, inferred);
+    lanes upper = multiply(shift_down(high, each(7)), each(100000000)) + value_of(middle);
+    lanes scales = (lanes)_mm256_min_epu32((__m256i)places, (__m256i)each(19));
+    lanes units = {(int64_t)powers_of_ten[scales[0]], (int64_t)powers_of_ten[scales[1]],
+                   (int64_t)powers_of_ten[scales[2]], (int64_t)powers_of_ten[scales[3]]};
+    before = value_of(before) & ~numbers.bad;
+    numbers.size =
+        (before * units + multiply(upper, each(100000000)) + value_of(low)) & ~numbers.bad;
+    numbers.places &= ~numbers.bad;
+    return numbers;
 }
 
 /* For powers up to 7. */
@@ -71,46 +105,13 @@ VECTOR lanes power_of_ten(lanes power)
     return (lanes)_mm256_permutevar8x32_epi32(powers, (__m256i)power) & 0xffffffff;
 }
 
-/* Up to 15 characters. */
-VECTOR struct numbers scan_integers(const char *text, const struct cell *cells, lanes sizes,
-                                    lanes inferred)
+VECTOR lanes convert_long(const struct numbers *numbers)
 {
-    lanes head = load_words(text, cells, false);
-    struct numbers numbers = {.negative = (head & 0xff) == ('-' ^ '0')};
-    lanes count = sizes + numbers.negative;
-    head = shift_down(head, -numbers.negative);
-    lanes unused = (lanes)_mm256_subs_epu16((__m256i)each(8), (__m256i)count);
-    lanes low = load_words(text, cells, true) & shift_up(each(-1), unused);
-    lanes high = shift_up(head, 16 - count);
-    numbers.size = multiply(value_of(high), each(100000000)) + value_of(low);
-    numbers.bad = (sizes > 15) | (1 > count) | (inferred & ((head & 0xff) == 0) & (count > 1)) |
-                  has_non_digit((lanes)_mm256_max_epu8((__m256i)low, (__m256i)high));
-    return numbers;
-}
-
-/* Up to 8 characters. The digits before the point move up a byte, to close its gap. */
-VECTOR struct numbers scan_decimals(const char *text, const struct cell *cells, lanes sizes,
-                                    lanes inferred, char point)
-{
-    lanes head = load_words(text, cells, false);
-    struct numbers numbers = {.negative = (head & 0xff) == ('-' ^ '0')};
-    lanes count = sizes + numbers.negative;
-    head = shift_down(head, -numbers.negative);
-    lanes digits = shift_up(head, 8 - count);
-    lanes points = (lanes)_mm256_cmpeq_epi8((__m256i)digits, _mm256_set1_epi8((char)(point ^ '0')));
-    lanes has_point = points != 0;
-    lanes before = (lanes)_mm256_add_epi64((__m256i)points, (__m256i)has_point) & ~points;
-    lanes after = ~((shift_up(before, each(1)) | 0xff) & has_point);
-    digits = (digits & after) | shift_up(digits & before, each(1));
-    numbers.size = value_of(digits);
-    numbers.places = (lanes)_mm256_sad_epu8((__m256i)(after & has_point & (int64_t)EACH_BYTE(1)),
-                                            _mm256_setzero_si256());
-    lanes whole = count - numbers.places + has_point;
-    lanes starts_with_zero = (head & 0xff) == 0;
-    numbers.like_groups = (numbers.places == 3) & (4 > whole) & ~starts_with_zero;
-    numbers.bad = (sizes > 8) | (1 > whole) | (has_point & (numbers.places == 0)) |
-                  (inferred & starts_with_zero & (whole > 1)) | has_non_digit(digits);
-    return numbers;
+    __m256d sizes;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        sizes[i] = scaled_to_double((uint64_t)numbers->size[i], -(int)numbers->places[i]);
+    return (lanes)sizes | (numbers->negative & INT64_MIN);
 }
 
 /* For whole numbers below 2^52. */
@@ -136,66 +137,25 @@ VECTOR lanes convert(struct numbers *numbers, enum type_id id, struct type type)
     return (size ^ numbers->negative) - numbers->negative;
 }
 
-/* Of text like `pattern`, such as "00:00:00": a byte for each digit, and 0 for each mark. */
-VECTOR lanes match_pattern(lanes words, const char *pattern, const char *largest, lanes *bad)
-{
-    lanes digits = words ^ (int64_t)(word_load(pattern) ^ EACH_BYTE('0'));
-    lanes most = each((int64_t)(word_load(largest) ^ word_load(pattern)));
-    *bad |= (lanes)_mm256_subs_epu8((__m256i)digits, (__m256i)most) != 0;
-    return digits;
-}
-
-VECTOR lanes two_digits(lanes digits, int at)
-{
-    lanes pair = shift_down(digits, each(at)) & 0xffff;
-    return (lanes)_mm256_maddubs_epi16((__m256i)pair, _mm256_set1_epi16(0x010a));
-}
-
-/* YYYY-MM-DD, but for leap days and the years outside 1901 to 2099: between those, every fourth
- * year is a leap year. */
-VECTOR lanes scan_days(const char *text, const struct cell *cells, lanes *bad)
-{
-    enum { DAYS_FROM_MARCH_1900_TO_1970 = 25508 };
-    lanes head = match_pattern(load_words(text, cells, false), "0000-00-", "9999-99-", bad);
-    lanes tail = match_pattern(load_words(text + 2, cells, false), "00-00-00", "99-99-99", bad);
-    lanes years = multiply(two_digits(head, 0), each(100)) + two_digits(head, 2) - 1900;
-    lanes month = two_digits(head, 5), day = two_digits(tail, 6);
-    lanes length =
-        28 + ((lanes)_mm256_srlv_epi64((__m256i)each(0x3bbeecc), (__m256i)(month + month)) & 3);
-    *bad |= (1 > years) | (years > 199) | (1 > month) | (month > 12) | (1 > day) | (day > length);
-    /* Counted from March, a year ends with its leap day, and its months are evenly spread. */
-    lanes early = 3 > month;
-    lanes year_days = (lanes)_mm256_srli_epi64((__m256i)multiply(years + early, each(1461)), 2);
-    lanes month_days =
-        (lanes)_mm256_srli_epi64((__m256i)(multiply(month - 3 + (early & 12), each(979)) + 15), 5);
-    return year_days + month_days + day - 1 - DAYS_FROM_MARCH_1900_TO_1970;
-}
-
-/* A date, a space or a T, and HH:MM:SS. */
-VECTOR lanes scan_micros(const char *text, const struct cell *cells, lanes *bad)
-{
-    lanes days = scan_days(text, cells, bad);
-    lanes joint = shift_down(load_words(text + 3, cells, false), each(7));
-    lanes time = match_pattern(load_words(text + 11, cells, false), "00:00:00", "99:59:59", bad);
-    lanes hour = two_digits(time, 0);
-    *bad |= ((joint != (' ' ^ '0')) & (joint != ('T' ^ '0'))) | (hour > 23);
-    lanes seconds =
-        multiply(hour, each(3600)) + multiply(two_digits(time, 3), each(60)) + two_digits(time, 6);
-    return days * MICROS_PER_DAY + multiply(seconds, each(MICROS_PER_SECOND));
-}
-
-VECTOR struct numbers scan(const char *text, const struct cell *cells, lanes sizes,
-                           const struct reading *reading, enum type_id id)
+/* Returns the values as they are stored. */
+VECTOR lanes read_four(const char *text, const struct cell *cells, lanes sizes,
+                       const struct reading *reading, enum type_id id, struct numbers *numbers)
 {
     lanes inferred = each(reading->declared ? 0 : -1);
-    if (id == TYPE_INTEGER || id == TYPE_BIGINT)
-        return scan_integers(text, cells, sizes, inferred);
-    if (id == TYPE_DOUBLE || id == TYPE_DECIMAL)
-        return scan_decimals(text, cells, sizes, inferred, reading->style.decimal);
-    struct numbers moments = {.bad = sizes != (id == TYPE_DATE ? 10 : 19)};
-    moments.size = id == TYPE_DATE ? scan_days(text, cells, &moments.bad)
-                                   : scan_micros(text, cells, &moments.bad);
-    return moments;
+    char point = reading->style.decimal;
+    if (id == TYPE_DATE || id == TYPE_TIMESTAMP) {
+        *numbers = (struct numbers){.bad = sizes != (id == TYPE_DATE ? 10 : 19)};
+        return id == TYPE_DATE ? scan_days(text, cells, &numbers->bad)
+                               : scan_micros(text, cells, &numbers->bad);
+    }
+    if (id == TYPE_DOUBLE && bits_of(sizes > 8)) {
+        *numbers = scan_long_decimals(text, cells, sizes, inferred, point);
+        return convert_long(numbers);
+    }
+    *numbers = id == TYPE_INTEGER || id == TYPE_BIGINT
+                   ? scan_integers(text, cells, sizes, inferred)
+                   : scan_decimals(text, cells, sizes, inferred, point);
+    return convert(numbers, id, reading->type);
 }
 
 VECTOR void store(void *values, size_t row, lanes four, enum type_id id)
@@ -209,11 +169,6 @@ VECTOR void store(void *values, size_t row, lanes four, enum type_id id)
     memcpy((int32_t *)values + row, &halves, 4 * sizeof(int32_t));
 }
 
-VECTOR unsigned bits_of(lanes mask)
-{
-    return (unsigned)_mm256_movemask_pd((__m256d)mask);
-}
-
 VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
 {
     const struct vector_parse in = *parse;
@@ -223,7 +178,8 @@ VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
     lanes like_groups = {0};
     size_t left_count = 0;
     size_t row = 0;
-    for (; row + 4 <= in.in.count; row += 4) {
+    /* It gives up on a column of other spellings, for which its work would be lost. */
+    for (; row + 4 <= in.in.count && left_count <= row / 2 + 8; row += 4) {
         const struct cell *cells = in.in.cells + row;
         lanes sizes = shift_down((lanes)_mm256_loadu_si256((const void *)cells), each(4));
         int32_t valid_bytes;
@@ -232,8 +188,8 @@ VECTOR void parse_fours(struct vector_parse *parse, enum type_id id)
         valid &= sizes > 0;
         valid_bytes = (int32_t)(bits_of(valid) * 0x204081 & 0x01010101);
         memcpy(in.valid + row, &valid_bytes, sizeof valid_bytes);
-        struct numbers numbers = scan(in.in.text, cells, sizes, &reading, id);
-        lanes four = convert(&numbers, id, reading.type);
+        struct numbers numbers;
+        lanes four = read_four(in.in.text, cells, sizes, &reading, id, &numbers);
         lanes read = valid & ~numbers.bad;
         store(in.values, row, four & read, id);
         plain |= read & (numbers.places == 0);

@@ -1,4 +1,4 @@
-/* Short numbers, ISO dates and times, four at a time with AVX2. It gives the values that
+/* Plain numbers, ISO dates and times, four at a time with AVX2. It gives the values that
  * quick_value.h would. */
 #pragma once
 

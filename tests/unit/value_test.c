@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -210,6 +211,31 @@ static void doubles_round_as_strtod_does(void **state)
     buffer_release(&text);
 }
 
+/* As programs print them. Those with few bits are exact, which is where a product with an inverse
+ * falls just short. */
+static void long_doubles_round_as_strtod_does(void **state)
+{
+    (void)state;
+    enum { COUNT = 60000 };
+    uint64_t seed = 5;
+    struct buffer text = {0};
+    for (int i = 0; i < COUNT; i++) {
+        int bits = i % 3 ? 53 : 20, magnitude = (int)random_below(&seed, 40) - 20;
+        double value = ldexp((double)(random_next(&seed) >> (64 - bits)), magnitude - bits);
+        int places = 16 - (int)floor(magnitude * log10(2)) - (int)random_below(&seed, 9);
+        buffer_format(&text, "%s%.*f", i ? "|" : "", places, i % 2 ? value : -value);
+    }
+    struct notation notation = plain_notation();
+    struct parsed_column parsed;
+    parsed_column_read(&parsed, buffer_bytes(&text), '|',
+                       (struct reading){.type.id = TYPE_DOUBLE, .declared = true}, &notation);
+    const double *values = parsed.batch->columns[0].values;
+    for (size_t row = 0; row < COUNT; row++)
+        assert_true(values[row] == strtod(parsed.text.data + parsed.cells[row].start, NULL));
+    parsed_column_release(&parsed);
+    buffer_release(&text);
+}
+
 static void calendar_agrees_with_libc(void **state)
 {
     (void)state;
@@ -255,6 +281,7 @@ static void quick_and_general_paths_agree(void **state)
                                          "0.000012345678901234567",
                                          "9007199254740992",
                                          "123.456",
+                                         "-123456.7890123456",
                                          "0.12345678901234567",
                                          "2024-02-29",
                                          "2023-11-30",
@@ -328,6 +355,7 @@ int main(void)
         cmocka_unit_test(options_settle_doubts),
         cmocka_unit_test(declared_types_never_round),
         cmocka_unit_test(doubles_round_as_strtod_does),
+        cmocka_unit_test(long_doubles_round_as_strtod_does),
         cmocka_unit_test(calendar_agrees_with_libc),
         cmocka_unit_test(every_iso_day_is_read_alike),
         cmocka_unit_test(quick_and_general_paths_agree),

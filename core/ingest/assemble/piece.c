@@ -69,13 +69,29 @@ static size_t rows_to_try(size_t left, double row_bytes, double room)
     return (left + groups - 1) / groups;
 }
 
+/* How many rows to try first; each group that is encoded gives a better guess. */
+static int first_rows_to_try(struct piece_writer *writer, const struct batch *batch,
+                             struct selection rows, size_t *count, struct error *err)
+{
+    enum { SAMPLE_SHARE = 8 };
+    double room = (double)packer_group_room(&writer->staging.layout->output, 0);
+    *count = rows_to_try(rows.count, (double)batch_bytes(batch) / (double)batch->rows / 2, room);
+    size_t sampled = *count / SAMPLE_SHARE;
+    if (*count == rows.count || sampled < 256)
+        return 0;
+    /* Sparse and repetitive columns shrink far more than by half, and readers want long groups. */
+    struct parquet_group sample;
+    TRY(parquet_encode(writer->encoder, batch, selection_slice(rows, 0, sampled), &sample, err));
+    *count = rows_to_try(rows.count, (double)sample.data.size / (double)sampled, room);
+    return 0;
+}
+
 static int write_groups(struct piece_writer *writer, struct bytes folder, uint64_t order,
                         const struct batch *batch, struct selection rows, struct error *err)
 {
     const struct output_options *output = &writer->staging.layout->output;
-    /* A first guess; each group that is encoded gives a better one. */
-    size_t count = rows_to_try(rows.count, (double)batch_bytes(batch) / (double)batch->rows / 2,
-                               (double)packer_group_room(output, 0));
+    size_t count = 0;
+    TRY(first_rows_to_try(writer, batch, rows, &count, err));
     bool missed = false;
     while (rows.count) {
         struct parquet_group group;

@@ -9,7 +9,9 @@ enum {
     FEWEST_DELTAS = 32,         /* fewer do not pay for a miniblock's padding */
     DICTIONARY_PAGE_BITS = 256, /* its header, and its offset in the footer */
     LONGEST_NUMBER_CODE = 17,
-    FLOAT_BITS = 36, /* about what a codec leaves of a measurement */
+    WIDEST_NARROW_DELTA = 17,
+    DELTA_READING_BITS = 4, /* a handicap: readers decode a dictionary twice as fast */
+    FLOAT_BITS = 36,        /* about what a codec leaves of a measurement */
 };
 
 static const uint8_t *gather_valid(struct buffer *room, const uint8_t *valid, struct selection rows)
@@ -131,6 +133,18 @@ static size_t dictionary_limit(size_t count, double rival_bits, double entry_bit
     return (size_t)limit;
 }
 
+/* What a value would take, or -1 where deltas do not suit. */
+static double bits_as_deltas(const int64_t *values, size_t count, unsigned width,
+                             unsigned range_bits)
+{
+    /* A delta needs a bit more than the range, and may not be wider than its type. */
+    if (count < FEWEST_DELTAS || range_bits > MIN(DELTA_MAX_RANGE_BITS, 8 * width - 1))
+        return -1;
+    double bits = deltas_estimate_bits(values, count);
+    /* A codec leaves wide 32-bit numbers as they are, and readers then have only to copy them. */
+    return width == sizeof(int32_t) && bits > WIDEST_NARROW_DELTA ? -1 : bits;
+}
+
 static int write_numbers(struct chunk_writer *writer, struct type type, const int64_t *values,
                          size_t count, struct error *err)
 {
@@ -139,13 +153,12 @@ static int write_numbers(struct chunk_writer *writer, struct type type, const in
     unsigned width = physical == PHYSICAL_INT32 || physical == PHYSICAL_FLOAT ? 4 : 8;
     struct number_range range = bounds_of_numbers(type, width, values, count, &pages->chunk.bounds);
     unsigned range_bits = bit_width(range.span);
-    /* A delta needs a bit more than the range, and may not be wider than its type. */
-    bool use_deltas =
-        count >= FEWEST_DELTAS && range_bits <= MIN(DELTA_MAX_RANGE_BITS, 8 * width - 1);
+    double delta_bits = bits_as_deltas(values, count, width, range_bits);
+    bool use_deltas = delta_bits >= 0;
     /* A codec turns the equal high bytes of an integer into a copy of two or three bytes. */
     unsigned plain_bits =
         MIN(8 * width, physical == PHYSICAL_DOUBLE ? FLOAT_BITS : range_bits + 20);
-    double rival_bits = use_deltas ? deltas_estimate_bits(values, count) : plain_bits;
+    double rival_bits = use_deltas ? delta_bits + DELTA_READING_BITS : plain_bits;
 
     struct dictionary *dictionary = &writer->dictionary;
     struct page_source source = {ENCODING_PLAIN, encode_numbers, values, .width = width};
