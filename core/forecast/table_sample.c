@@ -177,27 +177,37 @@ static int read_costs(struct sampler *sampler, const struct run *run, struct err
     return result;
 }
 
-static struct child_usage children_so_far(void)
+static struct child_usage usage_so_far(int who)
 {
     struct rusage usage;
-    getrusage(RUSAGE_CHILDREN, &usage);
+    getrusage(who, &usage);
     double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                      (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
     return (struct child_usage){seconds, (uint64_t)usage.ru_maxrss * 1024};
 }
 
-/* JSON and Parquet are decoded by a helper process for each slot, which the trace does not see. */
-static void count_helpers(struct table_sample *sample, struct child_usage before)
+/* Of this process's threads, but for the calling one, which is the master. */
+static double other_threads_seconds(void)
 {
-    struct child_usage after = children_so_far();
-    if (after.cpu_seconds == before.cpu_seconds)
-        return;
-    sample->slot_memory += (double)after.peak_memory;
+    return usage_so_far(RUSAGE_SELF).cpu_seconds - usage_so_far(RUSAGE_THREAD).cpu_seconds;
+}
+
+/* The trace does not see the helper processes that decode JSON and Parquet, or the threads that
+ * read ahead. A task that waits for those is not waiting for the file system. */
+static void count_helpers(struct table_sample *sample, double children_before,
+                          double threads_before)
+{
+    struct child_usage children = usage_so_far(RUSAGE_CHILDREN);
+    if (children.cpu_seconds > children_before)
+        sample->slot_memory += (double)children.peak_memory;
+    double unseen =
+        children.cpu_seconds - children_before + other_threads_seconds() - threads_before;
+    for (size_t i = 0; i < sample->phase_count; i++)
+        unseen -= sample->phases[i].cpu_seconds;
     for (size_t i = 0; i < sample->phase_count; i++) {
         struct sampled_phase *phase = &sample->phases[i];
         if (strcmp(phase->name, "convert") == 0)
-            phase->cpu_seconds =
-                MIN(phase->cpu_seconds + after.cpu_seconds - before.cpu_seconds, phase->seconds);
+            phase->cpu_seconds = MIN(phase->cpu_seconds + MAX(unseen, 0), phase->seconds);
     }
 }
 
@@ -206,13 +216,14 @@ static int ingest_sample(struct sampler *sampler, struct error *err)
     struct job_kind kind = {"sample", drive, ingest_job_kind.task_kinds};
     struct run_job job = {.kind = kind.name, .spec = {(const char *)&sampler, sizeof sampler}};
     struct run run = {0};
-    struct child_usage before = children_so_far();
+    double children_before = usage_so_far(RUSAGE_CHILDREN).cpu_seconds;
+    double threads_before = other_threads_seconds();
     int result = run_create(&run, sampler->scratch, &job, err);
     if (result == 0)
         result = threads_drive(&run, &kind, sampler->request->workers, err);
     if (result == 0)
         result = read_costs(sampler, &run, err);
-    count_helpers(sampler->sample, before);
+    count_helpers(sampler->sample, children_before, threads_before);
     run_close(&run);
     return result;
 }

@@ -6,10 +6,12 @@
 
 #include "core/read/encoding.h"
 #include "core/read/gzip.h"
+#include "core/read/read_ahead.h"
 #include "core/read/unpack.h"
 
 /* How much smaller compressed text usually is. */
 enum { TYPICAL_RATIO = 4 };
+enum { LEAST_READ_AHEAD_BYTES = 2 << 20 };
 
 struct source {
     const struct table_config *table;
@@ -24,6 +26,7 @@ struct source {
     struct stream *packed; /* an archive's member, as it was before it was packed */
     struct stream *inner;  /* that member decompressed, if it is a compressed file */
     struct stream *plain;  /* one of the above; NULL before the first member */
+    struct stream *ahead;  /* if not NULL, it has `plain` to itself */
 };
 
 static struct stream *decoder_create(struct stream *input, enum compression compression)
@@ -66,9 +69,10 @@ struct source *source_open(const struct table_config *table, const struct input_
 
 static void close_member(struct source *source)
 {
+    stream_destroy(source->ahead);
     stream_destroy(source->inner);
     stream_destroy(source->packed);
-    source->inner = source->packed = NULL;
+    source->ahead = source->inner = source->packed = NULL;
 }
 
 void source_destroy(struct source *source)
@@ -181,9 +185,16 @@ const struct file *source_file(const struct source *source)
     return &source->file;
 }
 
+void source_read_ahead(struct source *source)
+{
+    if (source->plain != &source->bytes.stream && source->member.size >= LEAST_READ_AHEAD_BYTES)
+        source->ahead = read_ahead_create(source->plain);
+}
+
 ssize_t source_read(struct source *source, void *data, size_t size, struct error *err)
 {
-    return source->plain->read(source->plain, data, size, err);
+    struct stream *stream = source->ahead ? source->ahead : source->plain;
+    return stream->read(stream, data, size, err);
 }
 
 uint64_t source_position(const struct source *source)

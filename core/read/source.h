@@ -25,6 +25,9 @@ int source_next(struct source *source, struct member *member, struct error *err)
 const struct member *source_member(const struct source *source);
 /* The file itself, as it lies on disk. */
 const struct file *source_file(const struct source *source);
+/* From now on, has another thread unpack the member, if it is big enough to gain by that. It may be
+ * called once for each member, and rules out source_position. */
+void source_read_ahead(struct source *source);
 /* Reads on in the current member: at least one byte, or 0 at its end. Corrupt or truncated input
  * is ERROR_DATA, with no place in the message. */
 ssize_t source_read(struct source *source, void *data, size_t size, struct error *err) MUST_CHECK;

@@ -138,6 +138,26 @@ def test_a_damaged_compressed_file_is_an_error(project, suffix):
     assert not project.table_dir("t").exists()
 
 
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.zst", "a.zip"])
+def test_a_spare_worker_changes_neither_bytes_nor_errors(project, name):
+    """With one, another thread unpacks: here, more than it can hold."""
+
+    def run(text, workers, code=0, cut=None):
+        pack = COMPRESSORS.get(name.split(".")[-1], lambda data: zip_of({"a.csv": data}))
+        project.write(name, pack(text)[:cut])
+        return project.run("run", "--force", f"--workers={workers}", code=code).stderr
+
+    project.config({"tables": [{"name": "t", "path": name}]})
+    noise = random.Random(2)
+    rows = b"".join(b"%d,%s\n" % (noise.getrandbits(60), b"x" * 200) for _ in range(90_000))
+    run(b"n,text\n" + rows, 1)
+    alone = project.digests("t")
+    run(b"n,text\n" + rows, 2)
+    assert project.digests("t") == alone
+    assert ":2: the row has 3 fields" in run(b"n,text\n1,2,3\n" + rows, 2, code=115)
+    assert "damaged" in run(b"n,text\n" + rows, 2, code=115, cut=-1000)
+
+
 MEMBERS = {
     "d/": b"",
     "d/1 é.csv": csv_of(NUMBERS[:30_000]),

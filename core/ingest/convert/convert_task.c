@@ -38,6 +38,7 @@ void convert_context_put(struct buffer *out, const struct convert_context *conte
     wire_put_string(out, context->staging_dir);
     wire_put(out, context->sync_staging);
     wire_put(out, context->shape_is_final);
+    wire_put(out, context->has_spare_slots);
     wire_put(out, context->filter_count);
     for (size_t i = 0; i < context->filter_count; i++) {
         wire_put(out, context->filters[i].count);
@@ -54,6 +55,7 @@ static int context_get(struct converter *converter, struct bytes encoded, struct
     context->staging_dir = wire_get_string(&in);
     context->sync_staging = wire_get(&in);
     context->shape_is_final = wire_get(&in);
+    context->has_spare_slots = wire_get(&in);
     context->filter_count = wire_get_count(&in);
     converter->filters =
         arena_new(&converter->arena, context->filter_count, sizeof(struct interner));
@@ -215,6 +217,8 @@ static int convert_member(struct converter *converter, struct source *source, co
     struct part *part = &converter->part;
     filler->part = converter->part_count;
     filler->bad_values = 0;
+    if (converter->context.has_spare_slots)
+        source_read_ahead(source);
     int result = input_reader_start(converter->reader, source, span, err);
     if (result == 0) {
         result = binding_start(filler->binding, converter->reader, path, part->member, err);

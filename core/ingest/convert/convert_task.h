@@ -10,6 +10,7 @@ struct convert_context {
     bool shape_is_final;
     const struct interner *filters; /* sets of partitions to keep */
     size_t filter_count;
+    bool has_spare_slots; /* as many as there are tasks; it must not change what they write */
 };
 
 void convert_context_put(struct buffer *out, const struct convert_context *context);

@@ -186,7 +186,8 @@ static int run_round(struct conversion *conversion, size_t end, bool shape_is_fi
     convert_context_put(&context,
                         &(struct convert_context){request->table, request->staging_dir,
                                                   conversion->layout.sync_staging, shape_is_final,
-                                                  conversion->filters, conversion->filter_count});
+                                                  conversion->filters, conversion->filter_count,
+                                                  pool_slots(conversion->pool) >= 2 * round.count});
     struct phase phase = {
         .label = arena_format(&conversion->arena, "%s: %s", request->table->name,
                               shape_is_final ? "widen" : "convert"),
