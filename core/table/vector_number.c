@@ -107,7 +107,7 @@ VECTOR lanes power_of_ten(lanes power)
 
 VECTOR lanes convert_long(const struct numbers *numbers)
 {
-    __m256d sizes;
+    __m256d sizes = {0};
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
         sizes[i] = scaled_to_double((uint64_t)numbers->size[i], -(int)numbers->places[i]);
