@@ -35,6 +35,7 @@ MPI_SETTINGS = {
 SANITIZER_OPTIONS = (
     f'exitcode=99:print_stacktrace=1:include_if_exists="{REPOSITORY}/tests/sanitizers/%b.options"'
 )
+RACE_SUPPRESSIONS = REPOSITORY / "tests/sanitizers/thread.suppressions"
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -182,7 +183,8 @@ def environment(tmp_path_factory):
     site_config.write_text("{}\n")
     kept = {key: value for key, value in os.environ.items() if not key.startswith(CALLER_SETTINGS)}
     return {
-        **dict.fromkeys(("ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"), SANITIZER_OPTIONS),
+        **dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS"), SANITIZER_OPTIONS),
+        "TSAN_OPTIONS": f'{SANITIZER_OPTIONS}:suppressions="{RACE_SUPPRESSIONS}"',
         **kept,
         **MPI_SETTINGS,
         "FAIRWAY_SITE_CONFIG": str(site_config),
