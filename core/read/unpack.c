@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #include "core/read/deflate64.h"
@@ -17,7 +18,6 @@ struct unpacker {
     const char *format;
     struct stream *input;
     struct file_stream *file;
-    locale_t utf8; /* libarchive gives names in the thread's locale */
     bool opened, ended, in_header;
     int64_t fed;
     struct error input_error;
@@ -107,7 +107,6 @@ struct unpacker *unpacker_create(enum container container, struct stream *input,
     struct unpacker *unpacker = create(input, file);
     unpacker->format = container == CONTAINER_ZIP ? "zip" : "tar";
     unpacker->container = container;
-    unpacker->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     if (container == CONTAINER_ZIP) {
         archive_read_support_format_zip_seekable(unpacker->archive);
     } else {
@@ -122,8 +121,6 @@ void unpacker_destroy(struct unpacker *unpacker)
     if (!unpacker)
         return;
     archive_read_free(unpacker->archive);
-    if (unpacker->utf8)
-        freelocale(unpacker->utf8);
     free(unpacker);
 }
 
@@ -157,11 +154,22 @@ static int next_entry(struct unpacker *unpacker, struct packed_entry *entry, str
     return entry->name ? 1 : stream_damaged(err, unpacker->format, "a member's name is unreadable");
 }
 
+/* libarchive gives names in the thread's locale. Loading one reads files, so all archives share it.
+ */
+static locale_t utf8_locale;
+
+static void utf8_locale_load(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
 int unpacker_next(struct unpacker *unpacker, struct packed_entry *entry, struct error *err)
 {
     if (unpacker->ended)
         return 0;
-    locale_t before = uselocale(unpacker->utf8);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, utf8_locale_load);
+    locale_t before = uselocale(utf8_locale);
     int result = next_entry(unpacker, entry, err);
     uselocale(before);
     return result;
