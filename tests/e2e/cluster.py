@@ -8,12 +8,11 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import threading
-import time
 from pathlib import Path
 
 import pytest
 from conftest import REPOSITORY, wait_until
+from visits import faults
 
 SANDBOX = REPOSITORY / "slurm" / "slurm-sandbox"
 PARTITIONS = """\
@@ -32,10 +31,10 @@ class Cluster:
         self.folder = folder
         self.env = env | {"SANDBOX_EXTRA_CONF": PARTITIONS + extra_conf}
 
-    def sandbox(self, verb, *args, **options):
+    def sandbox(self, verb, *args, env=None, **options):
         done = subprocess.run(
             [SANDBOX, verb, self.folder, *map(str, args)],
-            env=self.env,
+            env=self.env | (env or {}),
             capture_output=True,
             text=True,
             timeout=90,
@@ -127,28 +126,6 @@ def signal_all(pids, number):
 
 
 @contextlib.contextmanager
-def slowed(pids, pause=0.2):
-    """Lets processes run only for instants, so that a small job lasts as long as a test needs."""
-    pids = list(pids)
-    finished = threading.Event()
-
-    def stutter():
-        while not finished.is_set():
-            signal_all(pids, signal.SIGSTOP)
-            finished.wait(pause)
-            signal_all(pids, signal.SIGCONT)
-            time.sleep(0.002)
-
-    thread = threading.Thread(target=stutter)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
-
-
-@contextlib.contextmanager
 def held_at_start(project, start):
     """Calls start(), and holds the run that it starts where that first opens raw/visits.csv."""
     with (project.root / "raw" / "visits.csv").open() as file:
@@ -160,14 +137,21 @@ def held_at_start(project, start):
 
 
 @contextlib.contextmanager
-def midway(project, start, pause=0.2):
-    """Calls start(), and keeps its run at a point where some work is saved and most is not."""
-    with contextlib.ExitStack() as stack:
-        with held_at_start(project, start) as started:
-            stack.enter_context(slowed(engine_of(project), pause))
-        wait_until(lambda: recorded_status(project)["tasks_saved"] > 0, 60)
+def midway(project, start, *args, env=None, **options):
+    """Calls start(*args, env=...), and keeps its run where some work is saved and most is not.
+
+    Until the block ends, a worker takes a second over each task, however fast the machine. Then
+    the run goes on at full speed, so wait inside the block for whatever must stop it.
+    """
+    brake = project.write("brake", "")
+    slow = faults(project, kind="slow", at="5", calls="write", path=".rows", brake=str(brake))
+    try:
+        started = start(*args, env=slow | (env or {}), **options)
+        wait_until(lambda: recorded_status(project).get("tasks_saved"), 60)
         assert recorded_status(project)["attempt"] == "unfinished"
         yield started
+    finally:
+        brake.unlink()
 
 
 def write_visits(project, rows=200_000, split_size_mb=0.01, **settings):

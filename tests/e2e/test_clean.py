@@ -61,9 +61,9 @@ def test_a_live_run_stays(project):
 
 def test_an_interrupted_ingest_resumes_without_its_record(project, make_project):
     write_visits(project)
-    with midway(project, lambda: project.start("run")) as running:
+    with midway(project, project.start, "run") as running:
         running.kill()
-    project.finish(running, code=None)
+        project.finish(running, code=None)
     project.run("clean", *runs(project))
     assert runs(project) == []
     project.run("run")

@@ -6,20 +6,21 @@ import random
 import signal
 
 import pytest
-from conftest import BUILD, wait_until
+from cluster import midway
+from conftest import BUILD
 
 HAS_MPI = (BUILD / "libexec" / "fairway" / "fairway-mpi").exists()
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
 ENGINES = ["local", pytest.param("mpi", marks=needs_mpi)]
 
 
-def prepare(project, rows=20000, split_size_mb=0.01):
+def prepare(project):
     generator = random.Random(7)
-    lines = (f"{i},{generator.choice('abc')},{generator.random():.6f}\n" for i in range(rows))
+    lines = (f"{i},{generator.choice('abc')},{generator.random():.6f}\n" for i in range(20000))
     project.write("raw/points.csv", "id,kind,x\n" + "".join(lines))
     project.config(
         {
-            "performance": {"split_size_mb": split_size_mb, "target_file_size_mb": 0.05},
+            "performance": {"split_size_mb": 0.003, "target_file_size_mb": 0.05},
             "slurm": {"dynamic_allocation": {"min_executors": 1, "initial_executors": 2}},
             "tables": [{"name": "points", "path": "raw/points.csv", "partition_by": ["kind"]}],
         }
@@ -64,23 +65,19 @@ def test_default_workers_follow_the_cpu_affinity(project):
 
 
 @pytest.mark.parametrize(
-    ("engine", "number", "rows"),
+    ("engine", "number"),
     [
-        ("local", signal.SIGINT, 100000),
-        ("local", signal.SIGKILL, 100000),
-        pytest.param("mpi", signal.SIGINT, 1000000, marks=[needs_mpi, pytest.mark.slow]),
+        ("local", signal.SIGINT),
+        ("local", signal.SIGKILL),
+        pytest.param("mpi", signal.SIGINT, marks=[needs_mpi, pytest.mark.slow]),
     ],
 )
-def test_an_interrupted_run_resumes_to_the_same_bytes(make_project, engine, number, rows):
-    """Many tiny tasks at low priority leave ample time to catch the run at work."""
-    whole, project = (prepare(make_project(name), rows, 0.001) for name in ("whole", "cut"))
+def test_an_interrupted_run_resumes_to_the_same_bytes(make_project, engine, number):
+    whole, project = prepare(make_project("whole")), prepare(make_project("cut"))
     whole.run("run")
-    project.launcher = ["nice", "-n", 19]
-    process = project.start("run", "--engine", engine, "--workers", 1)
-    project.launcher = []
-    wait_until(lambda: any(path.stat().st_size > 5000 for path in project.root.rglob("journal")))
-    process.send_signal(number)
-    project.finish(process, code=-number if number == signal.SIGKILL else 1)
+    with midway(project, project.start, "run", "--engine", engine, "--workers", 1) as process:
+        process.send_signal(number)
+        project.finish(process, code=-number if number == signal.SIGKILL else 1)
     assert not project.table_dir("points").exists()
     assert status_of(project)["state"] == ("failed" if number == signal.SIGKILL else "cancelled")
 

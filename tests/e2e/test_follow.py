@@ -3,8 +3,11 @@
 import json
 import signal
 
-from cluster import held_at_start, midway, ranks_of, status_of, write_visits
+from cluster import midway, ranks_of, status_of, write_visits
 from conftest import wait_until
+
+ON_THREADS = ("run", "--workers=2")
+ON_MPI = (*ON_THREADS, "--engine=mpi")
 
 
 def test_no_run_yet(project):
@@ -30,30 +33,25 @@ def test_ended_runs_by_name_with_a_broken_config(project):
 
 
 def test_cancel_keeps_finished_work(project):
-    with midway(write_visits(project), lambda: project.start("run")) as run:
+    with midway(write_visits(project), project.start, *ON_THREADS) as run:
         assert "still running" in project.run("wait", "--timeout=1", code=1).stderr
         project.run("cancel")
-    assert "cancelled" in project.finish(run, code=1).stderr
+        assert "cancelled" in project.finish(run, code=1).stderr
     assert status_of(project)["state"] == "cancelled"
     project.run("run")
     assert status_of(project)["tasks"]["reused"] > 0
 
 
 def test_a_killed_run_is_seen_to_be_dead(project):
-    with midway(write_visits(project), lambda: project.start("run")) as run:
+    with midway(write_visits(project), project.start, *ON_THREADS) as run:
         assert status_of(project)["state"] == "running"
         run.kill()
-    assert "killed" in project.run("wait", code=1).stderr
+        assert "killed" in project.run("wait", code=1).stderr
     assert status_of(project)["cause"] == "killed"
 
 
-def start_on_mpi(project):
-    return project.start("run", "--engine=mpi", "--workers=2")
-
-
 def test_mpi_ranks_end_with_a_killed_fairway(project):
-    # Held, not slowed: mpirun gives its ranks a second's grace, in which they could finish.
-    with held_at_start(write_visits(project), lambda: start_on_mpi(project)) as run:
+    with midway(write_visits(project), project.start, *ON_MPI) as run:
         assert ranks_of(project)
         run.kill()
         wait_until(lambda: not ranks_of(project))
@@ -63,7 +61,7 @@ def test_mpi_ranks_end_with_a_killed_fairway(project):
 
 
 def test_mpi_ranks_end_with_an_interrupted_fairway(project):
-    with midway(write_visits(project), lambda: start_on_mpi(project)) as run:
+    with midway(write_visits(project), project.start, *ON_MPI) as run:
         run.send_signal(signal.SIGINT)
         wait_until(lambda: not ranks_of(project))
     project.finish(run, code=None)

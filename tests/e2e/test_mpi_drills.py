@@ -86,9 +86,11 @@ def test_mpi_ranks_fill_the_cpus_of_unequal_nodes(project):
 def test_mpi_idle_ranks_park_quietly_and_their_node_is_offered(project):
     drill = Drill(project, 100, "0:wait").start(("a", 2, 3), ("b", 2, 2), silence=3)
     wait_until(lambda: drill.status()["spare_hosts"] == "b")
+    began = time.monotonic()
     before = {pid: cpu_seconds(pid) for pid in drill.ranks()}
     time.sleep(1)
-    shares = sorted(cpu_seconds(pid) - used for pid, used in before.items())
+    used = sorted(cpu_seconds(pid) - seconds for pid, seconds in before.items())
+    shares = [seconds / (time.monotonic() - began) for seconds in used]
     drill.release()
     status = drill.finish(code=None)
 

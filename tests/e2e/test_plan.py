@@ -103,7 +103,8 @@ def test_more_input_gets_more_and_a_slow_file_system_less(project):
         best = recommended(plan(project, "--times=60000"))
         return best["nodes"] * best["cpus_per_node"]
 
-    assert cpus(**FAST, metadata_microseconds=0) >= 16
+    # Slow CPUs, so that the job is long enough to be worth more of them on any machine.
+    assert cpus(**FAST, metadata_microseconds=0, cpu_percent=5) >= 16
     assert cpus(filesystem_mb_per_s=1) == 1
 
 

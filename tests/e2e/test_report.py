@@ -67,9 +67,16 @@ def test_an_ingest(project, render):
 
 
 def test_a_map_whose_failed_input_looks_like_markup(project, render):
-    script = 'test "$1" != slow || sleep 0.3; test ${#1} -lt 9'
-    inputs = f"quick\nslow\n{MARKUP}\n\x1b[2Jcleared\n"
-    command = ("map", "--inputs=-", "--max-retry=0", "--", "sh", "-c", script, "sh", "{}")
+    # While slow holds one worker, the other takes the rest in turn: so slow outlasts quick.
+    script = """case $1 in
+        slow) touch began; until test -e ended; do sleep 0.01; done ;;
+        quick) ;;
+        *cleared) touch ended; false ;;
+        *) until test -e began; do sleep 0.01; done; false ;;
+    esac"""
+    inputs = f"slow\n{MARKUP}\nquick\n\x1b[2Jcleared\n"
+    options = ("--inputs=-", "--max-retry=0", "--workers=2")
+    command = ("map", *options, "--", "sh", "-c", script, "sh", "{}")
     project.run(*command, input=inputs, code=1)
 
     text = project.run("report").stdout

@@ -150,7 +150,7 @@ def test_a_dead_controller_is_said_within_seconds(cluster, project):
     write_visits(cluster.enter(project), rows=10).run("submit", "--slurm-arg=--hold")
     cluster.kill_controller()
     status, submit = project.start("status"), project.start("submit")
-    assert "controller did not answer" in project.finish(submit, code=1, timeout=9).stderr
+    assert "controller did not answer within 5 s" in project.finish(submit, code=1).stderr
     assert "controller did not answer" in project.finish(status).stdout
 
 

@@ -1,7 +1,6 @@
 """What becomes of a Slurm job's work when something kills, stops or shrinks the job."""
 
 import signal
-import time
 
 import pytest
 from cluster import (
@@ -17,6 +16,7 @@ from cluster import (
     write_visits,
 )
 from conftest import REPOSITORY, wait_until
+from visits import faults
 
 pytestmark = pytest.mark.slurm
 
@@ -38,8 +38,8 @@ def submit(project, *flags, **options):
     return project.run("submit", *flags, **options).stdout.strip()
 
 
-def job_midway(project, *flags, pause=0.2, **options):
-    return midway(project, lambda: submit(project, *flags, **options), pause)
+def job_midway(project, *flags, **options):
+    return midway(project, submit, project, *flags, **options)
 
 
 def events_named(project, name):
@@ -63,6 +63,7 @@ def start_now(cluster, job):
 def test_a_killed_rank(project, make_project, rank):
     with job_midway(project, *THREE_NODES):
         signal_all([ranks_of(project)[rank]], signal.SIGKILL)
+        wait_until(lambda: events_named(project, "relaunched"), 60)
     assert_resumed(project, make_project)
     assert len(events_named(project, "relaunched")) == 1
 
@@ -172,7 +173,7 @@ def test_preemption_requeues_the_job(cluster, project, make_project):
 def test_a_users_own_job_saves_and_exits(cluster, project):
     script = REPOSITORY / "slurm" / "examples" / "ingest.sbatch"
     sbatch = ("sbatch", "--parsable", "-N2", "-c2", script)
-    with midway(project, lambda: cluster.run(*sbatch, cwd=project.root)) as job:
+    with midway(project, cluster.run, *sbatch, cwd=project.root) as job:
         cluster.run("scancel", "--batch", "--signal=USR1", job)
         assert cluster.wait_for_end(job) == "FAILED"
     assert "the work is saved" in (project.root / f"slurm-{job}.out").read_text()
@@ -182,24 +183,12 @@ def test_a_users_own_job_saves_and_exits(cluster, project):
 def test_idle_nodes_are_given_back(cluster, project, make_project):
     config = {"tables": [{"name": "visits", "path": "raw/visits.csv"}]}  # One file: one last task.
     project.config(config | {"slurm": {"dynamic_allocation": {"min_executors": 3}}})
-    with held_at_start(project, lambda: submit(project, *THREE_NODES)) as job:
-        workers = ranks_of(project)
-        master = workers.pop(0)
-        signal_all([master, *workers.values()], signal.SIGSTOP)
-
-    def last_phase_has_begun():
-        """Master and workers take turns, so the last task is sent but cannot finish."""
-        for pids in (workers.values(), [master]):
-            signal_all(pids, signal.SIGCONT)
-            time.sleep(0.03)
-            signal_all(pids, signal.SIGSTOP)
-        return any("write" in event["phase"] for event in events_named(project, "phase_started"))
-
-    wait_until(last_phase_has_begun)
-    signal_all([master], signal.SIGCONT)
+    in_last_task = faults(project, kind="stop", at=1, calls="write", path="/drafts")
+    job = submit(project, *THREE_NODES, env=in_last_task)
+    wait_until(lambda: recorded_status(project).get("spare_hosts"), 60)
     wait_until(lambda: events_named(project, "nodes_released"))
     assert (cluster.job(job, "State"), cluster.job(job, "NumNodes")) == ("RUNNING", "2")
-    signal_all(workers.values(), signal.SIGCONT)
+    signal_all(ranks_of(project).values(), signal.SIGCONT)
     project.run("wait")
     assert status_of(project)["attempts"] == 1
     reference = write_visits(make_project("reference"))
@@ -239,7 +228,7 @@ def test_a_job_whose_script_lost_its_node_is_requeued(cluster, project, make_pro
 
 @pytest.mark.slow
 def test_the_time_limit_requeues_the_job(cluster, project, make_project):
-    with job_midway(project, *THREE_NODES, "--time=1", pause=2):
+    with job_midway(project, *THREE_NODES, "--time=1"):
         wait_until(lambda: recorded_status(project)["state"] == "pending", 90)
     assert status_of(project)["state"] == "pending"
     assert_resumed(project, make_project)
@@ -248,7 +237,7 @@ def test_the_time_limit_requeues_the_job(cluster, project, make_project):
 
 @pytest.mark.slow
 def test_the_time_limit_with_no_warning_requeues_the_job(cluster, project, make_project):
-    with job_midway(project, *THREE_NODES, "--time=1", NO_WARNING, pause=2) as job:
+    with job_midway(project, *THREE_NODES, "--time=1", NO_WARNING) as job:
         wait_until(lambda: recorded_status(project)["state"] == "pending", 150)
     start_now(cluster, job)
     assert_resumed(project, make_project)

@@ -1,11 +1,13 @@
 /* Preloaded into fairway, this makes the Nth call that changes the file system go wrong.
  *
  *   FAULT_AT      N, from 1
- *   FAULT_CALLS   the calls that count, of write, sync, link, rename, mkdir and remove; by default
- * all FAULT_PATH    count only calls on a path that holds this text FAULT_SPARE   count none on a
- * path that holds this text FAULT_KIND    kill; stop, until SIGCONT; fail, with EIO; or full:
- * ENOSPC from then on FAULT_REFUSE  "exchange", "link" or both: act as a file system that lacks
- * them
+ *   FAULT_CALLS   which of write, sync, link, rename, mkdir and remove count; by default all
+ *   FAULT_PATH    count only calls on a path that holds this text
+ *   FAULT_SPARE   count none on a path that holds this text
+ *   FAULT_KIND    kill; stop, until SIGCONT; fail, with EIO; full: ENOSPC from then on;
+ *                 or slow: each call from then on takes a second, while FAULT_BRAKE exists
+ *   FAULT_BRAKE   a file's path
+ *   FAULT_REFUSE  "exchange", "link" or both: act as a file system that lacks them
  *
  * It says "fault injected" on stderr when it strikes. */
 #include <dlfcn.h>
@@ -38,6 +40,13 @@ static bool counts(const char *call, const char *path)
            (!wanted || strstr(path, wanted)) && (!spared || !strstr(path, spared));
 }
 
+static void linger(void)
+{
+    const char *brake = getenv("FAULT_BRAKE");
+    for (int i = 0; brake && i < 100 && access(brake, F_OK) == 0; i++)
+        usleep(10000);
+}
+
 /* Returns whether the call must fail, with errno set. */
 static bool strikes(const char *call, const char *path, bool needs_space)
 {
@@ -51,6 +60,8 @@ static bool strikes(const char *call, const char *path, bool needs_space)
         kill(getpid(), SIGKILL);
     if (past == 0 && mentions("FAULT_KIND", "stop"))
         raise(SIGSTOP);
+    if (past >= 0 && mentions("FAULT_KIND", "slow"))
+        linger();
     bool is_full = past >= 0 && needs_space && mentions("FAULT_KIND", "full");
     if (!is_full && (past != 0 || !mentions("FAULT_KIND", "fail")))
         return false;

@@ -7,6 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/wire.h"
 #include "core/schedule/run_status.h"
+#include "core/schedule/stop_signal.h"
 #include "core/schedule/threads.h"
 #include "core/schedule/trace.h"
 #include "tests/unit/unit.h"
@@ -365,7 +366,8 @@ static int warn_of_time_limit(struct trial *trial, size_t number, const struct t
     (void)trial;
     if (number == 0 && raise(SIGUSR1) == 0)
         clock_sleep(0.2);
-    clock_sleep(0.002);
+    while (!stop_signal_received())
+        clock_sleep(0.001);
     return task_check_stop(env, err);
 }
 
