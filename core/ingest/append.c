@@ -39,8 +39,7 @@ static int review_changed_input(const struct changes *changes, struct tracked_in
     const struct store *store = changes->store;
     if (input->fingerprint == input->was->fingerprint)
         input->state = INPUT_UNCHANGED;
-    if (input->head_fingerprint == input->was->fingerprint || changes->flags.prune ||
-        changes->flags.force || store->manifest.is_reset)
+    if (input->head_fingerprint == input->was->fingerprint || changes->flags.prune)
         return 0;
     error_set(err, ERROR_FAILED,
               "%s has changed since it was ingested, and write_mode: append keeps the rows that it "

@@ -6,7 +6,7 @@
 
 /* Fingerprints the files that are new or in doubt. Inputs and outputs that were only touched, and
  * inputs that were moved, become unchanged. Fails if an input was rewritten, rather than added to,
- * unless a flag or a reset asks for its rows to be replaced. */
+ * unless --prune asks for its rows to be replaced. */
 int append_review_changes(struct changes *changes, struct pool *pool, struct error *err) MUST_CHECK;
 
 /* Fingerprints the new files in the store's new_dir. */

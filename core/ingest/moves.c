@@ -4,8 +4,17 @@
 #include "core/ingest/convert/constants.h"
 #include "core/read/file_name.h"
 
-/* The same content alone proves nothing: two days' files may well be equal. */
-enum move { MOVE_TO_FOLDER, MOVE_TO_NAME, MOVE_TO_COMPRESSION, MOVE_COUNT };
+enum { SAME_CONTENT = 1, SAME_SIZE = 2, SAME_NAME = 4, SAME_TIME = 8, SAME_STEM = 16 };
+
+/* What each kind of move leaves as it was, the surest first. The same content alone proves nothing:
+ * two days' files may well be equal. */
+static const unsigned moves[] = {
+    SAME_CONTENT | SAME_TIME, /* renamed */
+    SAME_CONTENT | SAME_NAME, /* moved or copied to another folder */
+    SAME_STEM,                /* compressed or unpacked in its folder */
+    SAME_SIZE | SAME_TIME,    /* the first two again, for inputs that have no fingerprint, */
+    SAME_SIZE | SAME_NAME,    /* since they vanished before the table began to append */
+};
 
 struct tracer {
     struct changes *changes;
@@ -38,15 +47,14 @@ static void put_columns_from_name(struct tracer *tracer, const char *path)
     }
 }
 
-/* What a move of this kind leaves as it was. */
-static struct bytes key_of(struct tracer *tracer, enum move move, const struct tracked_input *input)
+static struct bytes key_of(struct tracer *tracer, unsigned move, const struct tracked_input *input)
 {
     const char *path = input->file.path;
-    if (move == MOVE_TO_COMPRESSION)
+    if (move & SAME_STEM)
         return file_name_less_compression(path);
     tracer->key.size = 0;
-    wire_put(&tracer->key, input->fingerprint);
-    if (move == MOVE_TO_FOLDER) {
+    wire_put(&tracer->key, move & SAME_CONTENT ? input->fingerprint : input->file.size);
+    if (move & SAME_NAME) {
         wire_put_string(&tracer->key, telling_name(tracer, input));
     } else {
         wire_put_signed(&tracer->key, input->file.modified_ns);
@@ -55,7 +63,8 @@ static struct bytes key_of(struct tracer *tracer, enum move move, const struct t
     return buffer_bytes(&tracer->key);
 }
 
-/* gzip and its kin give their output the time of their input, some only to the second. */
+/* For contents that cannot be compared. gzip and its kin give their output the time of their input,
+ * some only to the second. */
 static int check_same_time(const struct tracer *tracer, const struct tracked_input *old,
                            const struct tracked_input *input, struct error *err)
 {
@@ -65,36 +74,45 @@ static int check_same_time(const struct tracer *tracer, const struct tracked_inp
     error_set(err, ERROR_FAILED, "%s may be a copy of %s, whose rows table %s already holds",
               store_shorten(tracer->changes->store, input->file.path), old->was->path,
               tracer->table->name);
-    return error_hint(err, "to add its rows, give it a new name; to replace the old ones, use "
-                           "--prune, which drops the rows of all inputs that have vanished");
+    return error_hint(err, "if it is one, take it off the table's path; to add its rows, give it a "
+                           "new name; to replace the old ones, use --prune, which drops the rows "
+                           "of all inputs that have vanished");
 }
 
-static int follow(struct tracer *tracer, enum move move, struct error *err)
+static int follow(struct tracer *tracer, unsigned move, struct error *err)
 {
     struct tracked_input *inputs = tracer->changes->inputs;
     size_t count = tracer->changes->held_count;
     struct interner keys = {0};
-    size_t *absent = memory_new(count, sizeof *absent); /* by key */
-    for (size_t i = 0; i < count; i++)
-        if (inputs[i].state == INPUT_ABSENT)
-            absent[interner_add(&keys, key_of(tracer, move, &inputs[i]))] = i;
+    /* The absent inputs with one key form a list, in order. */
+    struct tracked_input **first = memory_new(count, sizeof *first); /* by key */
+    struct tracked_input **next = memory_new(count, sizeof *next);   /* by input */
+    for (size_t i = count; i-- > 0;) {
+        if (inputs[i].state != INPUT_ABSENT || (move & SAME_SIZE && inputs[i].fingerprint))
+            continue;
+        uint32_t number = interner_add(&keys, key_of(tracer, move, &inputs[i]));
+        next[i] = first[number];
+        first[number] = &inputs[i];
+    }
 
     int result = 0;
     for (struct tracked_input *input = inputs; input < inputs + count && result == 0; input++) {
         uint32_t number = input->state == INPUT_NEW
                               ? interner_find(&keys, key_of(tracer, move, input))
                               : INTERNER_ABSENT;
-        struct tracked_input *old = number == INTERNER_ABSENT ? NULL : &inputs[absent[number]];
-        if (!old || old->state != INPUT_ABSENT)
+        struct tracked_input *old = number == INTERNER_ABSENT ? NULL : first[number];
+        if (!old)
             continue;
-        if (move == MOVE_TO_COMPRESSION)
+        first[number] = next[old - inputs];
+        if (!(move & SAME_CONTENT))
             result = check_same_time(tracer, old, input, err);
         input->state = INPUT_UNCHANGED;
         input->was = old->was;
         old->state = INPUT_DROPPED;
         tracer->moved++;
     }
-    free(absent);
+    free(first);
+    free(next);
     interner_release(&keys);
     return result;
 }
@@ -109,8 +127,8 @@ int moves_follow(struct changes *changes, struct error *err)
         .constants = constants_create(store->table, err),
     };
     int result = tracer.constants ? 0 : -1;
-    for (enum move move = 0; move < MOVE_COUNT && result == 0; move++)
-        result = follow(&tracer, move, err);
+    for (size_t i = 0; i < COUNT_OF(moves) && result == 0; i++)
+        result = follow(&tracer, moves[i], err);
     /* Nothing else is dropped while absent inputs are kept, so only old names are cut off. */
     changes_sort(changes);
     changes->input_count = changes->held_count;

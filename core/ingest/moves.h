@@ -5,5 +5,5 @@
 #include "core/ingest/changes.h"
 
 /* Needs the inputs' fingerprints. Marks each such input unchanged, and forgets its old path. Fails
- * on one that may or may not be a compressed copy. */
+ * on one that may or may not be a copy. */
 int moves_follow(struct changes *changes, struct error *err) MUST_CHECK;

@@ -218,6 +218,31 @@ def test_append_knows_renamed_and_compressed_inputs(project):
     assert ids(project) == [1, 2, 3, 4, 5]
 
 
+def test_append_knows_inputs_that_moved_before_the_table_appended(project):
+    start(project, path="**/*.csv")
+    raw = project.root / "raw"
+    (raw / "a.csv").rename(raw / "z_done.csv")
+    copy = project.write("raw/old/b.csv", (raw / "b.csv").read_bytes())
+    os.utime(copy, (1e9, 1e9))
+    (raw / "b.csv").unlink()
+    assert "write_mode: append" in project.run("run", code=1).stderr
+    configure(project, write_mode="append", path="**/*.csv")
+    assert "raw/old/b.csv may be a copy of raw/b.csv" in project.run("run", code=1).stderr
+    copy.unlink()
+    assert "1 input moved" in project.run("run").stderr
+    assert ids(project) == [1, 2, 3, 4, 5]
+
+
+def test_append_knows_each_of_several_equal_inputs_that_moved(project):
+    configure(project, write_mode="append", path="**/*.csv")
+    for site in "abc":
+        os.utime(put(project, f"new/{site}/day", "1,CT"), (1e9, 1e9))
+    project.run("run")
+    (project.root / "raw/new").rename(project.root / "raw/done")
+    project.run("run")
+    assert ids(project) == [1, 1, 1]
+
+
 def test_append_stops_for_what_may_be_a_compressed_copy(project):
     start(project, write_mode="append", path="*")
     subprocess.run(["gzip", project.root / "raw/b.csv"], check=True)
@@ -267,7 +292,11 @@ def test_append_follows_an_input_that_grew_but_not_one_that_was_rewritten(projec
     project.run("run")
     assert ids(project) == [1, 2, 3, 4, 5, 6]
     put(project, "c", "7,TX")
+    for flags in ([], ["--force"]):
+        assert "raw/c.csv has changed" in project.run("run", *flags, code=1).stderr
+    project.run("manifest", "reset")
     assert "raw/c.csv has changed" in project.run("run", code=1).stderr
+    assert ids(project) == [1, 2, 3, 4, 5, 6]
     project.run("run", "--prune")
     assert ids(project) == [1, 2, 3, 4, 7]
 
