@@ -125,6 +125,8 @@ def test_a_dead_worker_leaves_no_children(project, engine):
     process = project.start("map", *options, "--", "sh", "-c", script)
     wait_until(lambda: len(words_in(project.root / "pids")) == 4)
     pids = words_in(project.root / "pids")
-    signal_all([*engine_of(project), recorded_status(project)["pid"]], signal.SIGKILL)
+    fairways = [*engine_of(project), recorded_status(project)["pid"]]
+    for number in (signal.SIGSTOP, signal.SIGKILL):  # So that none sees another die.
+        signal_all(fairways, number)
     wait_until(lambda: not any(map(is_running, pids)))
     project.finish(process, code=-signal.SIGKILL)

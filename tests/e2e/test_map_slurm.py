@@ -16,15 +16,16 @@ TWO_NODES = ("--slurm", "--nodes=2", "--cpus=2", "--mem=1G")
 
 def test_map_spans_nodes_and_retry_submits_again(cluster, project):
     cluster.enter(project)
-    script = "test $1 != 3 -o -e mended && echo $1 $SLURMD_NODENAME"
+    meet = "touch on-$SLURMD_NODENAME; until test $(ls on-* | wc -l) = 2; do sleep 0.01; done"
+    script = f"{meet}; test $1 != 3 -o -e mended && echo $1"
     command = ("--", "sh", "-c", script, "sh")
     done = project.run("map", "--inputs=-", *TWO_NODES, *command, input=lines(*range(8)), code=1)
-    assert done.stdout.split()[::2] == list("0124567")
-    assert len(set(done.stdout.split()[1::2])) == 2
+    assert done.stdout.split() == list("0124567")
+    assert len(list(project.root.glob("on-*"))) == 2
     project.write("mended", "")
     job = project.run("retry", "--no-collect").stdout.strip()
     project.run("wait", job)
-    assert project.run("results", job).stdout.split()[::2] == list("01234567")
+    assert project.run("results", job).stdout.split() == list("01234567")
     status = status_of(project, job)
     assert (status["workers"]["allocated"], status["tasks"]["reused"]) == (4, 7)
 

@@ -74,12 +74,18 @@ def test_submit(project):
 
 def test_an_interrupted_call_resumes(project):
     script = """
-        import signal
+        import signal, subprocess
+        def saved():
+            words = ["fairway", "results", "--show=tasks", "--format=jsonl"]
+            return subprocess.run(words, capture_output=True).stdout.count(b"\\n")
+
         def f(x):
             with open("calls", "a") as file:
                 file.write(x)
             if x == "c" and not os.path.exists("gate"):
                 open("gate", "w").close()
+                while saved() < 2:
+                    time.sleep(0.01)
                 os.kill(int(os.environ["CALLER"]), signal.SIGINT)
                 time.sleep(100)
             return x

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import glob
 import json
 import os
 import signal
@@ -15,7 +16,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from conftest import BUILD, PROGRAM, wait_until
-from tasks import is_running, words_in
+from tasks import is_running, view, words_in
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "libexec/fairway/fairway-serve").exists(), reason="built without libmicrohttpd"
@@ -111,6 +112,12 @@ class Server:
         return self.project.finish(self.process)
 
 
+def job_folders(project):
+    """Path.rglob may raise if a folder goes while it looks."""
+    names = glob.glob("**/.serve-*/*", root_dir=project.root, recursive=True, include_hidden=True)
+    return list(map(Path, names))
+
+
 @pytest.fixture
 def serve(project):
     project.write("visits.csv", "id,zip,n\n1,01,5\n2,02,\n3,01,3\n")
@@ -154,7 +161,7 @@ def test_each_mode(project, server):
     given = {"text": "--x=$(id) \"é'", "long": "x" * 200_000}
     body = project.write("body.json", json.dumps({"parameters": given}))
     assert server.curl("do-eval/echo", "-d", f"@{body}").result() == [given]
-    wait_until(lambda: not list(project.root.rglob(".serve-*/*")))
+    wait_until(lambda: not job_folders(project))
 
 
 def test_xml(server):
@@ -209,8 +216,9 @@ def test_the_same_request_resumes_a_stopped_job(project, server):
     project.write("functions/two.py", source + "  return 'first' if i == 1 else hold()")
     job = server.submit("index-apply/two", times=2)
     server.held_pid()
+    wait_until(lambda: view(project, "tasks", code=1))
     server.curl(job, "-X", "DELETE")
-    wait_until(lambda: not list(project.root.rglob(".serve-*/*")))
+    wait_until(lambda: not job_folders(project))
     project.write("go", "")
     values = [row["value"] for row in server.post("index-apply/two", times=2).result()]
     assert values == ["first", "done"]
@@ -239,7 +247,7 @@ def test_a_job_ends_when_its_client_leaves(server):
 def test_a_job_that_a_client_waits_for_is_its_alone(project, server):
     curl = server.start("do-eval/hold", "-d", "{}")
     server.held_pid()
-    (folder,) = project.root.rglob(".serve-*/*")
+    (folder,) = job_folders(project)
     server.curl(f"jobs/{folder.name}", "-X", "DELETE").refusal(404)
     project.write("go", "")
     assert server.finish(curl).result() == [{"value": "done"}]

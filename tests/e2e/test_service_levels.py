@@ -18,6 +18,15 @@ HOLD = """
         while not os.path.exists("gate"):
             time.sleep(0.01)
 """
+# No call returns until so many processes are in one.
+MEET = """
+    import glob, os, time
+    def f(i, workers):
+        open(f"pid-{os.getpid()}", "w").close()
+        while len(glob.glob("pid-*")) < workers:
+            time.sleep(0.01)
+        return os.getpid()
+"""
 
 
 def with_site(project, text=SITE):
@@ -38,8 +47,8 @@ def with_site(project, text=SITE):
     ],
 )
 def test_parallel_is_capped_by_the_level(project, args, workers):
-    function = udf(project, "import os\ndef f(i): return os.getpid()")
-    done = project.run("apply", "index", "--times=9", "--format=csv", function, *args)
+    function = (udf(project, MEET), f"--param=workers={workers}")
+    done = project.run("apply", "index", "--times=9", "--format=csv", *function, *args)
     assert len({line.split(",")[1] for line in done.stdout.split()[1:]}) == workers
     assert status_of(project)["workers"]["allocated"] == workers
     assert status_of(project)["tasks"]["total"] == 9
