@@ -166,6 +166,11 @@ static int calls_run(struct job *job, struct error *err)
     TRY(work_set_count(job->work, job->count, err));
     TRY(pool_run(job->pool, &phase, err));
     work_withdraw(job->work, job->spec.identity);
+    const char *changed = work_changed_import(&job->arena, job->work, job->spec.folder);
+    if (changed)
+        message_print("%s has changed since the first tasks imported it, so later ones may have "
+                      "run another version",
+                      changed);
     if (!job->failed)
         return 0;
     struct call_receipt first;

@@ -147,13 +147,10 @@ static int python_start(struct python *python, struct error *err)
 static void setup_send(struct python *python)
 {
     const struct user_function *function = &python->spec->function;
-    const char *fields[] = {function->path,
-                            function->name,
-                            function->params,
-                            python->spec->apply,
-                            python->staging_dir,
-                            python->figure_dir,
-                            python->child->is_foreground ? "debug" : ""};
+    const char *fields[] = {python->imports_dir, function->path,
+                            function->name,      function->params,
+                            python->spec->apply, python->staging_dir,
+                            python->figure_dir,  python->child->is_foreground ? "debug" : ""};
     struct buffer setup = {0};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         buffer_format(&setup, "%s%c", fields[i] ? fields[i] : "", 0);

@@ -10,6 +10,7 @@ struct python {
     struct child *child;
     const struct map_spec *spec;          /* only its folder, function and apply are used */
     const char *staging_dir, *figure_dir; /* for apply */
+    const char *imports_dir;              /* see core/base/imports.h; or NULL */
     bool has_rivals;                      /* other tasks share the CPUs: use one thread */
 
     bool is_ready;

@@ -6,6 +6,7 @@
 #include "core/base/clock.h"
 #include "core/map/inputs.h"
 #include "core/map/receipt.h"
+#include "core/map/work.h"
 #include "core/schedule/stop_signal.h"
 
 #define SIGNAL_LAG_SECONDS 0.1
@@ -70,6 +71,7 @@ static void *slot_open(struct bytes context, const struct task_env *env, struct 
     slot->value.work = slot->work = wire_get_string(&in);
     child_init(&slot->child, slot->work, env->stop);
     slot->python = (struct python){.child = &slot->child, .spec = &slot->spec};
+    slot->python.imports_dir = slot->work ? work_imports_dir(&slot->arena, slot->work) : NULL;
     slot->python.staging_dir = wire_get_string(&in);
     slot->python.figure_dir = wire_get_string(&in);
     slot->python.has_rivals = wire_get(&in);

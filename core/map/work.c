@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/base/imports.h"
 
 /* "" if the file cannot be read. */
 static char *text_load(struct arena *arena, const char *path)
@@ -26,6 +27,16 @@ const char *work_path(struct arena *arena, const char *project_dir, const char *
 const char *work_figure_dir(struct arena *arena, const char *work, const char *chosen)
 {
     return chosen ? chosen : arena_format(arena, "%s/figures", work);
+}
+
+const char *work_imports_dir(struct arena *arena, const char *work)
+{
+    return arena_format(arena, "%s/imports", work);
+}
+
+const char *work_changed_import(struct arena *arena, const char *work, const char *folder)
+{
+    return imports_find_changed(arena, work_imports_dir(arena, work), folder);
 }
 
 const char *work_create(struct arena *arena, const char *project_dir, struct error *err)

@@ -4,6 +4,7 @@
  *   inputs    map's inputs: see inputs.h        count     how many tasks there are
  *   journal   each task's receipts              runs      the runs' ids, oldest first
  *   spool-*   long outputs: see spool.h         figures/  what apply's function drew
+ *   imports/  see core/base/imports.h
  *
  * Until its tasks have all run, a file beside it, named after the command's identity, names it. */
 #pragma once
@@ -20,6 +21,9 @@
 const char *work_path(struct arena *arena, const char *project_dir, const char *name);
 /* `chosen`, unless that is NULL. */
 const char *work_figure_dir(struct arena *arena, const char *work, const char *chosen);
+const char *work_imports_dir(struct arena *arena, const char *work);
+/* A file that the tasks, run in `folder`, imported and that has changed since; or NULL. */
+const char *work_changed_import(struct arena *arena, const char *work, const char *folder);
 /* Makes a new folder, and returns its path. */
 const char *work_create(struct arena *arena, const char *project_dir, struct error *err);
 

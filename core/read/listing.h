@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "core/base/clock.h"
 #include "core/config/table_config.h"
 
 struct input_file {
@@ -15,11 +16,6 @@ struct input_file {
     /* NULL; or a plain file to read in its place, which the size and modified_ns are then of. */
     const char *content;
 };
-
-static inline int64_t time_ns(struct timespec time)
-{
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
-}
 
 struct input_list {
     struct input_file *files; /* in byte order of their paths */

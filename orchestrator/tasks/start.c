@@ -135,11 +135,17 @@ static void draft_resume(struct start *start)
     struct error unknown;
     if (runs.count &&
         run_find(&run, start->config->project_dir, runs.items[runs.count - 1], &unknown) == 0 &&
-        run_observe(&run, true, &seen, &unknown) == 0 && run_has_ended(&seen.status) &&
-        folder_remove(start->work, &unknown) == 0) {
-        message_print("resuming run %s, which did not finish; --force starts afresh", run.id);
-        start->work = offered;
-        start->is_draft = false;
+        run_observe(&run, true, &seen, &unknown) == 0 && run_has_ended(&seen.status)) {
+        const char *changed = work_changed_import(arena, offered, start->spec.folder);
+        if (changed) {
+            message_print("starting afresh, since %s has changed; `fairway retry %s` would keep "
+                          "what that run finished",
+                          changed, run.id);
+        } else if (folder_remove(start->work, &unknown) == 0) {
+            message_print("resuming run %s, which did not finish; --force starts afresh", run.id);
+            start->work = offered;
+            start->is_draft = false;
+        }
     }
     run_close(&run);
 }

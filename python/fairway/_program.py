@@ -3,8 +3,6 @@
 import collections
 import contextlib
 import functools
-import hashlib
-import inspect
 import os
 import pickle
 import shutil
@@ -121,23 +119,12 @@ def take_sizes(keywords: dict[str, Any]) -> list[str]:
     return flags(**sizes) + others + (["--with-spark"] if keywords.pop("with_spark", False) else [])
 
 
-def source_digest(function: Function) -> str:
-    """A module's function is pickled by name, so only this shows that its source has changed."""
-    while isinstance(function, functools.partial):
-        function = function.func
-    module = inspect.getmodule(function)
-    path = None if not module or module.__name__ == "__main__" else vars(module).get("__file__")
-    return (
-        hashlib.sha256(Path(path).read_bytes()).hexdigest() if path and os.path.isfile(path) else ""
-    )
-
-
 def save_function(folder: Path, function: Function, constants: dict[str, Any]) -> str:
     """Returns the option that names it."""
     if not callable(function):
         raise TypeError(f"expected a function, not {type(function).__name__}")
     path = folder / "function.pickle"
     with path.open("wb") as file:
-        pickle.dump({"path": sys.path, "source": source_digest(function)}, file)
+        pickle.dump(sys.path, file)
         cloudpickle.dump(functools.partial(function, **constants) if constants else function, file)
     return f"--udf={path}"

@@ -68,6 +68,27 @@ def test_what_has_changed_is_not_resumed(project, change):
     assert words_in(project.root / "calls")[0] == "0"
 
 
+@pytest.mark.parametrize("changed", ["early", "late", "unused"])
+def test_a_changed_import_is_not_resumed(project, changed):
+    command = held_command(project)
+    source = GATED.replace("os, time", "os, time, early")
+    udf(project, source.replace("return x", "import late; return x + early.tag + late.tag"))
+    for name in ("early", "late", "unused"):
+        project.write(f"{name}.py", "tag = ''")
+    interrupt(project, command, signal.SIGTERM)
+    project.write(f"{changed}.py", "tag = 'new'")
+    done = project.run(*command)
+    is_used = changed != "unused"
+    assert done.stdout == lines(*(f"{x}{'new' * is_used}" for x in range(COUNT)))
+    assert (f"afresh, since {changed}.py has changed" if is_used else "resuming") in done.stderr
+
+
+def test_an_import_that_changes_during_a_run_is_named(project):
+    project.write("helper.py", "")
+    function = udf(project, "import helper\ndef f(x): open('helper.py', 'w').write(x)")
+    assert "helper.py has changed" in project.run("map", "--inputs=-", function, input="1").stderr
+
+
 @both_engines
 def test_no_collect_cancel_and_retry(project, engine):
     run = project.run(*held_command(project, engine, "--no-collect")).stdout.strip()

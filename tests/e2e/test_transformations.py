@@ -51,6 +51,17 @@ def test_the_script_sees_what_per_says(raw, script, per, engine, totals):
 
 
 @needs_duckdb
+def test_the_result_is_rebuilt_when_an_import_changes(raw):
+    raw.write("scale.py", "import rates\ndef transform(df): return df[['n']][:1] * rates.K")
+    configure(raw, "raw", transformation="scale.py")
+    for source, code, n in [("K = 2", 0, 2), ("K = 1 / 0", 1, 2), ("K = 30", 0, 30)]:
+        raw.write("rates.py", source)
+        raw.run("run", code=code)
+        assert curated(raw) == [{"n": n}]
+    assert "running scale.py" not in raw.run("run").stderr
+
+
+@needs_duckdb
 def test_the_result_is_rebuilt_only_when_it_must_be(raw):
     def runs_script():
         return "running total.sql" in raw.run("run").stderr

@@ -29,6 +29,7 @@ void script_context_put(struct buffer *out, const struct script_context *context
 {
     table_config_put(out, context->table);
     wire_put_string(out, context->source);
+    wire_put_string(out, context->imports_dir);
     wire_put_string(out, context->input.folder);
     schema_put(out, context->input.schema);
     wire_put(out, context->input.stored_count);
@@ -77,6 +78,7 @@ static void *runner_open(struct bytes encoded, const struct task_env *env, struc
     runner->env = env;
     context->table = table_config_get(&in, &runner->arena);
     context->source = wire_get_string(&in);
+    context->imports_dir = wire_get_string(&in);
     context->input.folder = wire_get_string(&in);
     context->input.schema = schema_get(&in, &runner->arena);
     context->input.stored_count = wire_get(&in);
@@ -127,9 +129,9 @@ static char *python_plan(const struct script_context *context, json_t *shares)
         struct field field = context->input.schema.fields[i];
         json_array_append_new(columns, json_pack("[ss]", field.name, type_name(field.type).text));
     }
-    json_t *plan = json_pack("{sssssssoso}", "path", context->table->transformation.script,
-                             "source", context->source, "folder", context->input.folder, "columns",
-                             columns, "shares", shares);
+    json_t *plan = json_pack("{sssssssssoso}", "path", context->table->transformation.script,
+                             "source", context->source, "imports", context->imports_dir, "folder",
+                             context->input.folder, "columns", columns, "shares", shares);
     char *text = plan ? json_dumps(plan, JSON_COMPACT) : NULL;
     json_decref(plan);
     return text;

@@ -8,6 +8,7 @@
 struct script_context {
     const struct table_config *table;
     const char *source;       /* the script's text */
+    const char *imports_dir;  /* see core/base/imports.h */
     struct table_files input; /* with no paths */
 };
 

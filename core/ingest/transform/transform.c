@@ -1,6 +1,7 @@
 #include "core/ingest/transform/transform.h"
 
 #include "core/base/file.h"
+#include "core/base/imports.h"
 #include "core/ingest/changes.h"
 #include "core/ingest/query/layer.h"
 #include "core/ingest/report.h"
@@ -25,7 +26,9 @@ struct transform {
     struct table_config result;
     struct store input; /* locked, so that it stays as it is */
     struct buffer source;
-    const char *area; /* holds the folder of the shares' outputs */
+    const char *imports_dir;
+    struct buffer edition; /* a text that is replaced whenever one of the imports has changed */
+    const char *area;      /* holds the folder of the shares' outputs */
     struct share *shares;
     size_t share_count;
     size_t *pending; /* numbers of the shares that have no output yet */
@@ -38,11 +41,29 @@ static const char *run_id(const struct pool *pool)
     return path_name(pool_run_dir(pool));
 }
 
+/* What a script imports is known only once it has run, so the origin has the edition instead. */
+static int load_edition(struct transform *transform, struct error *err)
+{
+    struct arena *arena = &transform->arena;
+    const char *path = arena_format(arena, "%s/imports.edition", transform->input.home);
+    transform->imports_dir = arena_format(arena, "%s/imports", transform->input.home);
+    const char *changed =
+        imports_find_changed(arena, transform->imports_dir, transform->table->project_dir);
+    if (changed) {
+        message_print("%s: %s has changed", transform->table->name, changed);
+        TRY(file_replace(path, bytes_of(arena_format(arena, "%" PRIx64, unique_number())), true,
+                         err));
+        TRY(folder_remove(transform->imports_dir, err));
+    }
+    return access(path, F_OK) < 0 ? 0 : file_load(path, 64, &transform->edition, err);
+}
+
 static uint64_t origin_of(const struct transform *transform)
 {
     const struct manifest *manifest = &transform->input.manifest;
     struct buffer bytes = {0};
     wire_put_bytes(&bytes, buffer_bytes(&transform->source));
+    wire_put_bytes(&bytes, buffer_bytes(&transform->edition));
     wire_put(&bytes, transform->table->transformation.per);
     wire_put(&bytes, manifest->config[ASPECT_LAYOUT].low);
     schema_put(&bytes, manifest->schema);
@@ -140,9 +161,9 @@ static int run_script(struct transform *transform, struct error *err)
     size_t each = MIN(count / (pool_slots(transform->pool) * 2) + 1, MAX_SHARES_PER_TASK);
     transform->shares_per_task = each;
     struct buffer context = {0};
-    script_context_put(&context,
-                       &(struct script_context){transform->table, buffer_string(&transform->source),
-                                                table_files_of(&transform->input)});
+    script_context_put(&context, &(struct script_context){
+                                     transform->table, buffer_string(&transform->source),
+                                     transform->imports_dir, table_files_of(&transform->input)});
     struct phase phase = {
         .label = arena_format(&transform->arena, "%s: transform", transform->table->name),
         .kind = &script_task_kind,
@@ -224,6 +245,7 @@ static int transform_run(struct transform *transform, bool is_last, struct error
     const struct table_config *table = transform->table;
     TRY(file_load(table->transformation.script, MAX_SCRIPT_BYTES, &transform->source, err));
     TRY(store_open(&transform->input, table, run_id(transform->pool), err));
+    TRY(load_edition(transform, err));
     transform->result.origin = origin_of(transform);
     int is_current = check_result(transform, err);
     if (is_current != 0)
@@ -253,6 +275,7 @@ int transform_table(struct pool *pool, const struct table_config *table, bool is
     int result = transform_run(&transform, is_last, err);
     store_close(&transform.input);
     buffer_release(&transform.source);
+    buffer_release(&transform.edition);
     arena_release(&transform.arena);
     return result;
 }

@@ -32,7 +32,7 @@ def load_pickle(source: bytes) -> Function:
     import pickle
 
     stream = io.BytesIO(source)
-    sys.path[:0] = pickle.load(stream)["path"]
+    sys.path[:0] = pickle.load(stream)
     function: Function = pickle.load(stream)
     return function
 

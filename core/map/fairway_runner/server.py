@@ -10,6 +10,7 @@ import time
 
 from fairway_runner.channel import DONE, RAISED, REFUSED, Channel, UsageError
 from fairway_runner.function import load_function
+from fairway_runner.imports import Imports
 from fairway_runner.values import encode_pickled, encode_value
 
 TYPE_CHECKING = False
@@ -101,7 +102,10 @@ def serve() -> None:
     # Imports make many objects that live for ever, which collections would go over in vain.
     gc.disable()
     try:
-        answer = set_up(channel, channel.receive()[2]).answer
+        notes, _, setup = channel.receive()[2].partition(b"\0")
+        imports = Imports(os.fsdecode(notes))
+        answer = set_up(channel, setup).answer
+        imports.note()
     except BaseException as error:
         send_failure(channel, error)
         return
@@ -119,6 +123,7 @@ def serve() -> None:
         failure = None
         try:
             number, body = answer(kind, number, payload)
+            imports.note()
         except BaseException as error:  # SystemExit too: it ends the task, and not the worker.
             failure = error
         if time.monotonic() - start > CHILD_SECONDS:

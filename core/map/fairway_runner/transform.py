@@ -17,6 +17,7 @@ from fairway_runner.channel import UsageError
 from fairway_runner.conversion import Converter
 from fairway_runner.frames import index_columns, named_levels
 from fairway_runner.function import load_source
+from fairway_runner.imports import Imports
 from fairway_runner.tables import Table
 
 
@@ -56,13 +57,16 @@ def save(table: pa.Table | None, path: str) -> None:
 
 
 def run(plan: dict[str, Any]) -> None:
+    imports = Imports(plan["imports"])
     function = load_source(plan["path"], "transform", plan["source"].encode())
     for share in plan["shares"]:
         table = Table({**plan, "files": share["files"]})
         rows = table.join([table.read_unit(unit) for unit in table.list_units()])
         frame = Converter(table.schema).convert(rows)
         del rows
-        save(to_table(function(frame)), share["output"])
+        result = to_table(function(frame))
+        imports.note()
+        save(result, share["output"])
 
 
 def serve() -> None:
