@@ -19,7 +19,8 @@
 
 enum { BEAT_SECONDS = 1, DEAD_AFTER_SECONDS = 20, ATTEMPTS = 4 };
 
-/* A claim's name is MACHINE-PID-STARTED-RUN-UNIQUE@HOST, with the numbers in hexadecimal. */
+/* A claim's name is MACHINE-PID-STARTED-RUN-UNIQUE@HOST, with the numbers in hexadecimal. The file
+ * may hold the run's id, which is only for messages. */
 enum { MACHINE, PID, STARTED, RUN, UNIQUE, CLAIM_NUMBERS };
 
 struct claim {
@@ -28,7 +29,7 @@ struct claim {
 };
 
 struct lock {
-    const char *what;
+    const char *what, *run;
     char *folder, *path;
     struct claim claim;
     pthread_t heart;
@@ -127,6 +128,22 @@ static bool claim_lives(const struct lock *lock, const struct claim *claim, cons
     return claim->numbers[RUN] != lock->claim.numbers[RUN] && claim_beats(lock, path, claim->host);
 }
 
+/* Without the holder's id, `wait` and `cancel` would take the latest run: the one refused. */
+static int refuse(const struct lock *lock, const struct claim *claim, const char *path,
+                  struct error *err)
+{
+    struct buffer id = {0};
+    struct error unreadable;
+    bool has_id = file_load(path, NAME_MAX, &id, &unreadable) == 0 && id.size;
+    const char *run = has_id ? buffer_string(&id) : "RUN";
+    error_set(err, ERROR_FAILED, "%s is locked by another run (process %" PRIu64 " on %s)",
+              lock->what, claim->numbers[PID], claim->host);
+    error_hint(err, "follow it with `fairway wait %s`, or stop it with `fairway cancel %s`", run,
+               run);
+    buffer_release(&id);
+    return -1;
+}
+
 static int overrule_claim(const struct lock *lock, const char *name, struct error *err)
 {
     struct claim claim;
@@ -135,9 +152,7 @@ static int overrule_claim(const struct lock *lock, const char *name, struct erro
     char *path = string_format("%s/%s", lock->folder, name);
     int result = 0;
     if (claim_lives(lock, &claim, path)) {
-        error_set(err, ERROR_FAILED, "%s is locked by another run (process %" PRIu64 " on %s)",
-                  lock->what, claim.numbers[PID], claim.host);
-        result = error_hint(err, "follow it with `fairway wait`, or stop it with `fairway cancel`");
+        result = refuse(lock, &claim, path, err);
     } else if (unlink(path) < 0 && errno != ENOENT) {
         result = error_system(err, "cannot remove the dead lock %s", path);
     }
@@ -166,6 +181,8 @@ static int lock_try(const struct lock *lock, struct error *err)
     struct file file;
     TRY(folder_create(lock->folder, err));
     TRY(file_open(&file, lock->path, O_WRONLY | O_CREAT, err));
+    if (lock->run) /* unchecked: a full disk is no reason to refuse a lock */
+        dprintf(file.fd, "%s", lock->run);
     file_close(&file);
     if (overrule_others(lock, err) == 0)
         return 0;
@@ -193,7 +210,7 @@ static struct lock *lock_create(const char *folder, const char *what, const char
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
     struct lock *lock = memory_new(1, sizeof *lock);
-    *lock = (struct lock){.what = what, .folder = string_copy(folder)};
+    *lock = (struct lock){.what = what, .run = run, .folder = string_copy(folder)};
     uint64_t *numbers = lock->claim.numbers;
     numbers[MACHINE] = machine_identity(host);
     numbers[PID] = (uint64_t)getpid();

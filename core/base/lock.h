@@ -1,6 +1,6 @@
 /* A lock that holds across hosts and needs no flock.
  *
- * The lock is a folder. Each contender puts a claim in it, an empty file whose name says who it
+ * The lock is a folder. Each contender puts a claim in it, a file whose name says who it
  * is, and holds the lock if it then sees no other living claim. A claim is dead if its process on
  * this machine is gone, if it is from an earlier start of the same run, or if its holder has not
  * touched it for 20 s. Names are never reused, so anyone may remove a dead claim. */

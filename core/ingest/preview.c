@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/ingest/append.h"
 #include "core/ingest/judge.h"
 #include "core/ingest/report.h"
 #include "core/ingest/store/partition_set.h"
@@ -45,6 +46,8 @@ static void print_inputs(const struct update *update)
 static int preview(struct update *update, struct error *err)
 {
     const struct store *store = update->store;
+    if (store->table->append)
+        TRY(append_review_changes(update->changes, update->pool, err));
     TRY(update_read(update, err));
     update_record(update);
 

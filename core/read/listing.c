@@ -11,8 +11,12 @@ int input_file_stat(struct input_file *file, struct error *err)
     struct stat info;
     int result = lstat(file->path, &info);
     bool is_link = result == 0 && S_ISLNK(info.st_mode);
-    if (result < 0 || (is_link && stat(file->path, &info) < 0))
+    if (result < 0)
         return error_system(err, "cannot read %s", file->path);
+    if (is_link && stat(file->path, &info) < 0) {
+        error_system(err, "cannot read what the link %s leads to", file->path);
+        return error_hint(err, "restore that, or remove the link: it then counts as vanished");
+    }
     *file = (struct input_file){
         .path = S_ISREG(info.st_mode) ? file->path : NULL,
         .size = (uint64_t)info.st_size,

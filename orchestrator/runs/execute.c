@@ -51,16 +51,17 @@ static int requeue_or_fail(struct execution *execution, enum job_end end, struct
     return run_fail_by(step->run, end, obstacle, err);
 }
 
-/* Nodes leave a job when they fail or are given back. Returns whether any has. */
+/* Nodes leave a job when they fail or are given back. Returns whether any has failed. */
 static bool allocation_update(struct execution *execution, const struct slurm_job *job)
 {
     struct allocation *allocation = &execution->step.allocation;
     if (!job->state || job->nodes.count == 0 || job->nodes.count >= allocation->nodes)
         return false;
+    bool has_failed = job->nodes.count + execution->step.nodes_given_back < allocation->nodes;
     allocation->cpus = MIN(job->cpus, allocation->cpus * job->nodes.count / allocation->nodes);
     allocation->nodes = job->nodes.count;
     allocation->node_list = node_list_without(job->nodes, "", &execution->arena);
-    return true;
+    return has_failed;
 }
 
 static int false_start_judge(struct execution *execution, bool lost_nodes, struct error *err)

@@ -107,7 +107,7 @@ static int child_start(const struct step *step, struct process *child, struct er
     return result;
 }
 
-static void nodes_give_back(const struct step *step)
+static void nodes_give_back(struct step *step)
 {
     struct arena arena = {0};
     struct slurm_job job;
@@ -117,6 +117,8 @@ static void nodes_give_back(const struct step *step)
         const char *kept = node_list_without(job.nodes, spare, &arena);
         const char *gone = node_list_without(job.nodes, kept, &arena);
         if (*gone && controller_shrink(step->allocation.job_id, kept, &refusal) == 0) {
+            for (const char *name = gone; name; name = strchr(name + 1, ','))
+                step->nodes_given_back++;
             message_print("gave %s back to Slurm, which may report the idle ranks there as killed",
                           gone);
             run_event(step->run, "nodes_released",
@@ -146,7 +148,7 @@ static void watch_hasten(struct watch *watch, double seconds)
 }
 
 /* Some sites allow a job to shrink only once, so wait until the list has stopped growing. */
-static void watch_spare_nodes(const struct step *step, struct watch *watch)
+static void watch_spare_nodes(struct step *step, struct watch *watch)
 {
     size_t size = strlen(step->status.spare_hosts);
     if (step->run->job.submitted && size == watch->spare_seen && size != watch->spare_tried) {
@@ -189,6 +191,7 @@ int step_run(struct step *step, struct error *err)
                           .deadline = clock_now() + START_SECONDS,
                           .next_signal = SIGTERM};
     step->started = false;
+    step->nodes_given_back = 0;
     watch.stop_path = run_path(step->run, RUN_STOP_FILE);
     unlink(watch.stop_path); /* left by the attempt before a requeue */
     int result = child_start(step, &watch.child, err);

@@ -20,6 +20,7 @@ struct step {
 
     /* How the latest step went. */
     bool started; /* the engine got as far as recording the attempt */
+    size_t nodes_given_back;
     struct process_exit exit;
     struct run_status status;
 };

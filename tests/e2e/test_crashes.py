@@ -201,7 +201,10 @@ def test_a_second_run_is_refused_while_the_first_lives(project, make_project):
     neighbour = make_project("neighbour")
     configure(neighbour, {"storage": {"root": str(project.root / "data")}})
     first = pause_before_publishing(project, "--force")
-    assert f"process {first.pid}" in project.run("run", code=1).stderr
+    holder = max(project.root.glob(".fairway/runs/2*")).name
+    refusal = project.run("run", code=1).stderr
+    assert f"process {first.pid}" in refusal
+    assert f"`fairway wait {holder}`" in refusal
     assert "locked" in project.run("manifest", "reset", code=1).stderr
     assert "locked" in neighbour.run("run", code=1).stderr
     assert manifest(project)["rows"] == 5

@@ -116,6 +116,12 @@ def test_a_vanished_input_stops_the_run_until_pruned(project):
     assert (ids(project), rewritten(project, before)) == ([1, 2, 5], {"state=CT", "state=RI"})
 
 
+def test_a_link_to_a_purged_input_stops_the_run_and_is_explained(project):
+    start(project)
+    (project.root / "raw/d.csv").symlink_to(project.root / "purged.csv")
+    assert "remove the link" in project.run("run", "--prune", code=1).stderr
+
+
 def test_prune_never_empties_a_table(project):
     start(project)
     shutil.rmtree(project.root / "raw")
@@ -212,6 +218,7 @@ def test_append_knows_renamed_and_compressed_inputs(project):
     before = identities(project)
     (project.root / "raw/a.csv").rename(project.root / "raw/z_done.csv")
     subprocess.run(["gzip", project.root / "raw/b.csv"], check=True)
+    assert "visits: 5 rows" in project.run("run", "--dry-run").stdout
     assert "2 inputs moved" in project.run("run").stderr
     assert (identities(project), inputs_read(project)) == (before, 0)
     project.run("run", "--force")
@@ -292,7 +299,7 @@ def test_append_follows_an_input_that_grew_but_not_one_that_was_rewritten(projec
     project.run("run")
     assert ids(project) == [1, 2, 3, 4, 5, 6]
     put(project, "c", "7,TX")
-    for flags in ([], ["--force"]):
+    for flags in ([], ["--force"], ["--dry-run"]):
         assert "raw/c.csv has changed" in project.run("run", *flags, code=1).stderr
     project.run("manifest", "reset")
     assert "raw/c.csv has changed" in project.run("run", code=1).stderr

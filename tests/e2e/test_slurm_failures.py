@@ -180,7 +180,8 @@ def test_a_users_own_job_saves_and_exits(cluster, project):
     assert status_of(project, job)["cause"] == "time limit"
 
 
-def test_idle_nodes_are_given_back(cluster, project, make_project):
+@pytest.mark.parametrize("then_killed", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_idle_nodes_are_given_back(cluster, project, make_project, then_killed):
     config = {"tables": [{"name": "visits", "path": "raw/visits.csv"}]}  # One file: one last task.
     project.config(config | {"slurm": {"dynamic_allocation": {"min_executors": 3}}})
     in_last_task = faults(project, kind="stop", at=1, calls="write", path="/drafts")
@@ -188,9 +189,17 @@ def test_idle_nodes_are_given_back(cluster, project, make_project):
     wait_until(lambda: recorded_status(project).get("spare_hosts"), 60)
     wait_until(lambda: events_named(project, "nodes_released"))
     assert (cluster.job(job, "State"), cluster.job(job, "NumNodes")) == ("RUNNING", "2")
-    signal_all(ranks_of(project).values(), signal.SIGCONT)
+    if then_killed:
+        signal_all(ranks_of(project).values(), signal.SIGKILL)
+
+    def has_ended():
+        signal_all(ranks_of(project).values(), signal.SIGCONT)
+        return recorded_status(project)["state"] != "running"
+
+    wait_until(has_ended, 60)
     project.run("wait")
-    assert status_of(project)["attempts"] == 1
+    causes = [event["cause"] for event in events_named(project, "relaunched")]
+    assert causes == ["killed"] * then_killed
     reference = write_visits(make_project("reference"))
     reference.config(config)
     reference.run("run")
