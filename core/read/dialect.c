@@ -13,9 +13,14 @@ static struct syntax syntax_with(struct dialect_request request, char delimiter)
     return (struct syntax){delimiter, request.options->quote, request.options->trim};
 }
 
+static bool seeks_header(struct dialect_request request)
+{
+    return request.options->header && request.options->skip < 0;
+}
+
 static size_t count_titles(struct dialect_request request, const struct sample *sample)
 {
-    return request.options->header && request.options->skip < 0 ? sample_count_titles(sample) : 0;
+    return seeks_header(request) ? sample_count_titles(sample) : 0;
 }
 
 /* How well a delimiter explains the sample; 0 where it seems to be only text in some values. */
@@ -35,8 +40,11 @@ static size_t delimiter_score(struct dialect_request request, const struct sampl
     char delimiter = sample->scan->syntax.delimiter;
     /* A tab is seldom part of a value, and a decimal mark often is. */
     size_t leaning = delimiter == '\t' ? 2 : delimiter != request.options->decimal;
-    /* A title is explained too, though less well than if it had the right number of fields. */
-    return 6 * sample->agreeing + 3 * MIN(titles, sample->first) + (fits_names ? 9 : 0) + leaning;
+    /* A title is explained too, though less well than a row unless its commas are a sentence's. */
+    size_t score = 6 * sample->agreeing + (fits_names ? 9 : 0) + leaning;
+    for (size_t i = 0; i < MIN(titles, sample->first); i++)
+        score += delimiter != ',' && sample_is_prose(sample, i) ? 6 : 3;
+    return score;
 }
 
 /* Sets *rival to a delimiter that fits as well as the one returned, or to 0. */
@@ -124,9 +132,7 @@ static void lay_out(struct dialect *dialect, struct dialect_request request,
         count_columns(dialect, sample, columns, columns);
         return;
     }
-    size_t titles = count_titles(request, sample);
-    struct record header = sample->records[titles];
-    dialect->two_headers = options->skip < 0 && sample_has_second_header(sample, titles);
+    struct record header = sample->records[count_titles(request, sample)];
     dialect->header = header;
     dialect->lines_above = line_ends_in((struct bytes){sample->scan->text, header.start});
     count_columns(dialect, sample, record_used_fields(sample->scan, header), header.fields);
@@ -144,9 +150,14 @@ static int check_layout(const struct dialect *dialect, struct dialect_request re
     if (dialect->columns > MAX_COLUMNS)
         return error_set(err, ERROR_DATA, "there are %zu columns, and the limit is %d",
                          dialect->columns, MAX_COLUMNS);
-    if (dialect->two_headers) {
-        error_set(err, ERROR_DATA, "the column names could be on this line or on the next");
-        return error_hint(err, "set read_options.skip to the number of lines above the names");
+    size_t other = seeks_header(request) && sample->count > 0
+                       ? sample_find_other_header(sample, count_titles(request, sample))
+                       : 0;
+    if (other) {
+        error_set(err, ERROR_DATA, "the column names could be on this line, or on a later one: %s",
+                  quoted_text(record_text(sample->scan, sample->records[other])).text);
+        return error_hint(err, "set read_options.skip to the number of lines above the names, "
+                               "0 included");
     }
     if (dialect->header.fields == 1 && dialect->fields == 1 && !request.delimiter &&
         delimiter_score(request, sample) > 0) {

@@ -9,7 +9,6 @@ struct dialect {
     size_t columns;       /* 0: there is no text */
     size_t fields;        /* in each row: more than `columns` where rows end in a delimiter */
     struct record header; /* in the scan; with no header, an empty record where the rows start */
-    bool two_headers;     /* the record below it looks more like the names */
     uint64_t lines_above; /* the header */
 };
 

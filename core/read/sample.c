@@ -2,6 +2,10 @@
 
 #include <ctype.h>
 
+#include "core/table/notation.h"
+
+enum { MOST_NOTES = 20 };
+
 static void find_width(struct sample *sample)
 {
     size_t widths[SAMPLE_RECORDS];
@@ -76,7 +80,7 @@ static bool heads_numbers(const struct sample *sample, size_t header)
             }
         }
         struct bytes name = field_of(sample, header, column);
-        if (numbers * 2 > filled && name.size > 0 && !looks_numeric(name))
+        if (numbers * 2 > filled && !text_is_null_word(name) && !looks_numeric(name))
             return true;
     }
     return false;
@@ -131,19 +135,67 @@ size_t sample_count_titles(const struct sample *sample)
     return clear ? header : 0;
 }
 
-bool sample_has_second_header(const struct sample *sample, size_t header)
+bool sample_is_prose(const struct sample *sample, size_t record)
 {
-    size_t next = header + 1, unnamed = 0;
-    if (next + 1 >= sample->count || sample->records[next].fields != sample->records[header].fields)
-        return false;
-    for (size_t i = 0, used = used_fields(sample, next); i < used; i++) {
-        if (field_of(sample, next, i).size == 0)
-            return false;
-        unnamed += i > 0 && field_of(sample, header, i).size == 0; /* an index often has no name */
+    struct bytes text = record_text(sample->scan, sample->records[record]);
+    size_t commas = 0, spaced = 0;
+    for (size_t i = 0; i + 1 < text.size; i++) {
+        commas += text.data[i] == ',';
+        spaced += text.data[i] == ',' && text.data[i + 1] == ' ';
     }
-    bool set_apart = follows_gap(sample, next) && !follows_gap(sample, next + 1);
-    bool remark = memcmp(record_text(sample->scan, sample->records[header]).data, "# ", 2) == 0;
-    bool lone_label = unnamed > 1 && used_fields(sample, header) == 1;
-    return (unnamed > 0 || set_apart || remark) && !has_numeric_field(sample, next) &&
-           (lone_label || heads_numbers(sample, next));
+    return commas > 0 && spaced == commas;
+}
+
+/* Whether a record is all words, and not just the header again. */
+static bool could_be_names(const struct sample *sample, size_t header, size_t record)
+{
+    size_t used = used_fields(sample, record), repeated = 0;
+    if (sample->records[record].fields != sample->records[header].fields ||
+        used < used_fields(sample, header))
+        return false;
+    for (size_t i = 0; i < used; i++) {
+        struct bytes field = field_of(sample, record, i);
+        if (field.size == 0 || looks_numeric(field))
+            return false;
+        repeated += bytes_equal(field, field_of(sample, header, i));
+    }
+    return repeated < MAX(used - 1, 1); /* a byte order mark may change the first name */
+}
+
+/* Of the first `count`, less the very first: an index often has no name. */
+static size_t count_unnamed(const struct sample *sample, size_t header, size_t count)
+{
+    size_t unnamed = 0;
+    for (size_t i = 1; i < count; i++)
+        unnamed += field_of(sample, header, i).size == 0;
+    return unnamed;
+}
+
+/* Notes have as many fields as the table by chance, or because a spreadsheet padded them. */
+size_t sample_find_other_header(const struct sample *sample, size_t header)
+{
+    struct bytes text = record_text(sample->scan, sample->records[header]);
+    struct bytes first = field_of(sample, header, 0);
+    bool remark = memcmp(text.data, "# ", 2) == 0, phrase = memchr(first.data, ' ', first.size);
+    bool prose = sample->scan->syntax.delimiter == ',' && sample_is_prose(sample, header);
+    size_t widest = 0; /* of the records in between */
+    for (size_t next = header + 1; next + 1 < MIN(sample->count, header + MOST_NOTES); next++) {
+        size_t used = used_fields(sample, next);
+        bool set_apart = follows_gap(sample, next) && !follows_gap(sample, next + 1);
+        bool ends_prose = prose && !sample_is_prose(sample, next);
+        if (could_be_names(sample, header, next)) {
+            size_t unnamed = used > widest ? count_unnamed(sample, header, used) : 0;
+            bool padded = unnamed + phrase > 1 && used_fields(sample, header) * 2 <= used;
+            if (padded || (ends_prose && (set_apart || has_numeric_field(sample, header))))
+                return next;
+            bool differs = unnamed > 0 || set_apart || ends_prose || (remark && widest == 0);
+            if (differs && heads_numbers(sample, next))
+                return next;
+        }
+        if (looks_numeric(field_of(sample, next, 0))) /* a row: notes start with a word */
+            break;
+        prose &= !ends_prose;
+        widest = MAX(widest, used);
+    }
+    return 0;
 }

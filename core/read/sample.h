@@ -17,6 +17,8 @@ struct sample {
 void sample_take(struct sample *sample, const struct scan *scan);
 /* How many records at the top are clearly titles or notes above the header. */
 size_t sample_count_titles(const struct sample *sample);
-/* Whether this record looks like a title or labels for groups of columns, with the real names below
- * it. */
-bool sample_has_second_header(const struct sample *sample, size_t header);
+/* Whether the record has commas, each with a space after it, as a sentence does. */
+bool sample_is_prose(const struct sample *sample, size_t record);
+/* A later record that looks like the real names, where `header` may be a title, a note or labels
+ * for groups of columns; else 0. */
+size_t sample_find_other_header(const struct sample *sample, size_t header);

@@ -70,6 +70,41 @@ def test_a_comma_in_the_title_does_not_choose_the_delimiter(project, delimiter, 
     assert project.read("t").select(["id", "fee"]).to_pydict() == {"id": [1, 2], "fee": [1.5, 2.25]}
 
 
+@pytest.mark.parametrize(
+    ("notes", "table"),
+    [
+        ("Visits, final\n", "id,town\n1,Bonn\n2,Ulm\n"),
+        ("Visits by town, 2024\nSource: Office, Bonn\n", "name,town\nAl,Bonn\n"),
+        ("Visits by town,\n", "name,town\nAl,Bonn\n"),
+        ("Title,Visits\nDate,2024-01-31\n\n", "id,town\n1,Bonn\n"),
+        ("Report,,\nDate,2024-01-31,\n", "id,town,fee\n1,Bonn,2\n"),
+    ],
+)
+def test_notes_as_wide_as_the_table_are_not_taken_for_its_names(project, notes, table):
+    names = table.split("\n")[0]
+    assert f'or on a later one: "{names}"' in ingest(project, notes + table, code=115)
+    ingest(project, notes + table, read_options={"skip": notes.count("\n")})
+    assert project.read("t").column_names == names.split(",")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name, fee\nAl,NA\nJo,1\nBo,2\n",
+        "name, fee\nAl,high\nJo,low\nBo,low\n",
+        "name,fee\nAl,1\n\n\ufeffname,fee\nJo,2\nBo,3\n",
+    ],
+)
+def test_rows_of_words_are_not_taken_for_names(project, text):
+    ingest(project, text)
+    assert project.read("t")["name"].to_pylist() == ["Al", "Jo", "Bo"]
+
+
+def test_a_title_s_comma_does_not_outweigh_the_delimiter(project):
+    text = "Visits, 2024\nname, first;fee\nA, b;2\nC, d;3\n"
+    assert 'could be "," or ";"' in ingest(project, text, code=115)
+
+
 def test_without_a_header_the_schema_names_the_columns(project):
     schema = {"id": "BIGINT", "name": "STRING"}
     ingest(project, "1,Zoë\n2,y\n", schema=schema, read_options={"header": False})
