@@ -11,6 +11,11 @@ static int stray_error(struct error *err)
                            "only text, set read_options.quote: none");
 }
 
+static bool schema_gives_names(const struct table_config *table)
+{
+    return !table->read.header && table->declared.count > 0;
+}
+
 static int check_header(struct reader *reader, struct error *err)
 {
     struct bytes text = record_text(&reader->scan, reader->dialect.header);
@@ -77,16 +82,26 @@ static bool repeats_header(const struct reader *reader, const struct record *rec
                        buffer_bytes(&reader->header));
 }
 
+/* Last columns with no name and no early value pass for trailing delimiters, unless the config
+ * speaks of them. */
+static void keep_configured_columns(struct dialect *dialect, const struct table_config *table)
+{
+    for (size_t i = MIN(dialect->header.fields, dialect->fields); i > dialect->columns; i--)
+        if (i <= MAX_COLUMNS && names_config_has_unnamed(table, i))
+            dialect->columns = i;
+}
+
 static int delimited_start(struct reader *reader, char delimiter, struct error *err)
 {
     const struct table_config *table = reader->table;
-    bool declared = !table->read.header && table->declared.count > 0;
-    if (declared && reader->names.count == 0)
-        names_add_declared(&reader->names, table);
+    bool declared = schema_gives_names(table);
+    const struct source *source = reader->window.source;
+    if (declared && (reader->names.count == 0 || table->hive_partitioning))
+        names_set_declared(&reader->names, table, source_path(source), source_member(source)->name);
     struct dialect_request request = {
         .options = &table->read,
         .delimiter = table->read.delimiter ? table->read.delimiter : delimiter,
-        .usual_delimiter = source_member(reader->window.source)->format == INPUT_TSV ? '\t' : ',',
+        .usual_delimiter = source_member(source)->format == INPUT_TSV ? '\t' : ',',
         .columns = declared ? reader->names.count : 0,
     };
     struct dialect *dialect = &reader->dialect;
@@ -97,6 +112,7 @@ static int delimited_start(struct reader *reader, char delimiter, struct error *
         reader->progress.error_line = reader->progress.lines + dialect->lines_above + 1;
         return -1;
     }
+    keep_configured_columns(dialect, table);
     if (!declared && !header_is_known(reader))
         take_names(reader);
     keep_header(reader);
@@ -110,13 +126,23 @@ static int width_error(const struct reader *reader, struct record record, struct
 {
     const struct dialect *dialect = &reader->dialect;
     if (record.fields == dialect->fields) {
+        size_t used = record_used_fields(&reader->scan, record);
         error_set(err, ERROR_DATA, "the row has a value in field %zu, but there are %zu columns",
-                  record_used_fields(&reader->scan, record), dialect->columns);
-        return error_hint(err, "name that column, or set read_options.on_bad_row: quarantine");
+                  used, dialect->columns);
+        if (used > dialect->header.fields)
+            return error_hint(err, "mend the row or set read_options.on_bad_row: quarantine");
+        return error_hint(err,
+                          "that field has no name and is empty in the first rows; to keep it, set "
+                          "rename: {column_%zu: NAME}",
+                          used);
     }
     error_set(err, ERROR_DATA, "the row has %u field%s, but %zu %s expected%s", record.fields,
               plural(record.fields), dialect->fields, dialect->fields == 1 ? "is" : "are",
               dialect->fields > dialect->columns ? ", counting the empty last one" : "");
+    if (schema_gives_names(reader->table))
+        return error_hint(err, "with header: false, the schema names the fields in order, besides "
+                               "any columns from metadata, naming_pattern or hive_partitioning; "
+                               "for a bad row, set read_options.on_bad_row: quarantine");
     return error_hint(err, "mend the row or set read_options.on_bad_row: quarantine; if the "
                            "header or delimiter was mistaken, set read_options.skip or delim");
 }

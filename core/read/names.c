@@ -1,7 +1,10 @@
 #include "core/read/names.h"
 
+#include "core/base/file.h"
 #include "core/base/interner.h"
 #include "core/read/record.h"
+
+#define UNNAMED_FORMAT "column_%zu"
 
 void names_add(struct names *names, struct bytes name)
 {
@@ -11,22 +14,47 @@ void names_add(struct names *names, struct bytes name)
     names->items[names->count++] = arena_copy(&names->arena, name.data, name.size);
 }
 
-static bool comes_from_elsewhere(const struct table_config *table, const char *name)
+/* `folders` has a slash before each. */
+static bool comes_from_elsewhere(const struct table_config *table, const char *folders,
+                                 const char *name)
 {
     for (size_t i = 0; i < table->metadata.count; i++)
         if (name_matches(table->metadata.items[i].key, name))
             return true;
-    char *group = string_format("<%s>", name);
-    bool found = table->naming_pattern && strcasestr(table->naming_pattern, group);
+    char *group = string_format("<%s>", name), *key = string_format("/%s=", name);
+    bool found = (table->naming_pattern && strcasestr(table->naming_pattern, group)) ||
+                 (table->hive_partitioning && strcasestr(folders, key));
     free(group);
+    free(key);
     return found;
 }
 
-void names_add_declared(struct names *names, const struct table_config *table)
+static void put_folders(struct buffer *out, const char *path)
 {
+    buffer_format(out, "/%.*s", (int)(path_name(path) - path), path);
+}
+
+void names_set_declared(struct names *names, const struct table_config *table, const char *path,
+                        const char *member)
+{
+    struct buffer folders = {0};
+    put_folders(&folders, path_within(path, table->project_dir));
+    put_folders(&folders, member ? member : "");
+    names_release(names);
     for (size_t i = 0; i < table->declared.count; i++)
-        if (!comes_from_elsewhere(table, table->declared.fields[i].name))
+        if (!comes_from_elsewhere(table, buffer_string(&folders), table->declared.fields[i].name))
             names_add(names, bytes_of(table->declared.fields[i].name));
+    buffer_release(&folders);
+}
+
+bool names_config_has_unnamed(const struct table_config *table, size_t position)
+{
+    char *name = string_format(UNNAMED_FORMAT, position);
+    bool found = schema_find(table->declared, name) >= 0;
+    for (size_t i = 0; i < table->rename.count; i++)
+        found |= name_matches(table->rename.items[i].key, name);
+    free(name);
+    return found;
 }
 
 struct claims {
@@ -57,7 +85,7 @@ void names_make_distinct(struct names *names)
             continue;
         const char *stem = names->items[i];
         if (!stem[0])
-            stem = arena_format(&names->arena, "column_%zu", i + 1);
+            stem = arena_format(&names->arena, UNNAMED_FORMAT, i + 1);
         names->items[i] = stem;
         if (claim(&claims, stem))
             continue;

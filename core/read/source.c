@@ -180,6 +180,11 @@ const struct member *source_member(const struct source *source)
     return &source->member;
 }
 
+const char *source_path(const struct source *source)
+{
+    return source->listed->path;
+}
+
 const struct file *source_file(const struct source *source)
 {
     return &source->file;

@@ -23,6 +23,8 @@ void source_destroy(struct source *source);
 /* Moves to the next member, reading no more than it must. Returns 1, or 0 at the end. */
 int source_next(struct source *source, struct member *member, struct error *err) MUST_CHECK;
 const struct member *source_member(const struct source *source);
+/* As it was listed. */
+const char *source_path(const struct source *source);
 /* The file itself, as it lies on disk. */
 const struct file *source_file(const struct source *source);
 /* From now on, has another thread unpack the member, if it is big enough to gain by that. It may be

@@ -111,6 +111,23 @@ def test_without_a_header_the_schema_names_the_columns(project):
     assert project.rows("t") == ROWS
 
 
+def test_without_a_header_the_schema_may_type_a_folder_s_column(project):
+    project.write("raw/Year=2024/a.csv", "1,Zoë\n2,y\n")
+    schema = {"year": "INTEGER", "id": "BIGINT", "name": "STRING"}
+    table = {"schema": schema, "read_options": {"header": False}}
+    ingest(project, project.root / "raw", hive_partitioning=True, **table)
+    assert project.rows("t") == [{"year": 2024, **row} for row in ROWS]
+    assert "the schema names the fields" in ingest(project, project.root / "raw", 115, **table)
+    assert "header: false" in ingest(project, project.root / "raw", 115, schema=schema)
+
+
+def test_an_unnamed_last_column_with_a_late_value_can_be_kept(project):
+    text = "id,name,\n" + f"1,{'x' * 100},\n" * 11_000 + "2,y,late\n"
+    assert "rename: {column_3: NAME}" in ingest(project, text, code=115)
+    ingest(project, text, split=300_000, rename={"column_3": "note"})
+    assert project.read("t")["note"].to_pylist() == [None] * 11_000 + ["late"]
+
+
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [

@@ -76,6 +76,10 @@ static int check_declared(const struct binding *binding, struct error *err)
         if (!binding->bound[i].is_constant && is_undeclared(binding, binding->bound[i].target)) {
             error_set(err, ERROR_DATA, "column %s is not in the table's schema",
                       quoted_text(bytes_of(binding->found.columns[i].name)).text);
+            if (i == 0)
+                return error_hint(err, "add it to the schema, or map it to a declared name under "
+                                       "rename; if the file has no header line, set "
+                                       "read_options.header: false");
             return error_hint(err, "add it to the schema, or map it to a declared name under "
                                    "rename; `fairway generate-schema` lists every column");
         }
