@@ -27,6 +27,7 @@ struct reader {
     const struct charset *charset; /* NULL where the window holds UTF-8 */
     struct dialect dialect;
     struct names names;
+    bool is_empty;           /* then it has no names, even where the config gives them */
     struct buffer names_key; /* what the names were made from, as the next member often has too */
     struct buffer header;    /* its text, if a later copy of it could not be a row */
     uint64_t line_bytes;     /* that a fixed-width line needs */

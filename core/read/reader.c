@@ -84,7 +84,16 @@ static int check_not_binary(struct reader *reader, struct bytes start, struct er
     error_set(err, ERROR_DATA, "this is not %s text: it holds zero bytes",
               reader->table->read.encoding ? reader->table->read.encoding : "UTF-8");
     return error_hint(err, "for UTF-16 (Excel's \"Unicode Text\"), set read_options.encoding: "
-                           "utf-16; a compressed file needs its usual extension");
+                           "utf-16; a compressed or Parquet file needs its usual extension, and a "
+                           "workbook must be saved as CSV");
+}
+
+static bool is_only_line_ends(struct bytes text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_line_end(text.data[i]))
+            return false;
+    return true;
 }
 
 /* Passes all that comes before the first row. */
@@ -95,6 +104,7 @@ static int pass_head(struct reader *reader, struct error *err)
     size_t mark = byte_order_mark_size((struct bytes){view.data, view.size});
     struct bytes start = {view.data + mark, view.size - mark};
     TRY(check_not_binary(reader, start, err));
+    reader->is_empty = view.last && is_only_line_ends(start);
     reader->charset = reader->has_charset && !mark ? &reader->table_charset : NULL;
     window_pass(&reader->window, mark);
 
@@ -141,7 +151,7 @@ int reader_start(struct reader *reader, struct source *source, struct span span,
 
 const char *const *reader_names(const struct reader *reader, size_t *count)
 {
-    *count = reader->names.count;
+    *count = reader->is_empty ? 0 : reader->names.count;
     return reader->names.items;
 }
 

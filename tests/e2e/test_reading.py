@@ -137,6 +137,7 @@ def test_an_unnamed_last_column_with_a_late_value_can_be_kept(project):
         (PLAIN.encode("latin1"), 2, "read_options.encoding"),
         (PLAIN.encode("utf-16"), 1, "read_options.encoding"),
         (PLAIN.encode("utf-16-be"), 1, "read_options.encoding"),
+        (b"PK\x03\x04\x14\x00", 1, "saved as CSV"),
         ("a,b;c\n1,2;3\n", 1, "read_options.delim"),
         ("Customers,,\nname,town,land\nAnn,Bonn,DE\n", 1, "read_options.skip"),
         ("name\nSmith, Jo\nDoe, Al\n", 1, "read_options.skip"),
@@ -221,6 +222,18 @@ def test_fixed_width(project):
     rows = [{"n": 42, "w": Decimal("-1.50"), "city": "Köln"}, {"n": -7, "w": None, "city": None}]
     assert project.rows("t") == rows * 500
     assert message.count("skipped 500 lines") == 2
+
+
+@pytest.mark.parametrize("table", [FIXED, {"schema": {"a": "STRING"}, "read_options": {"header": False}}])
+def test_an_empty_file_does_not_replace_a_table_that_the_config_names(project, table):
+    ingest(project, "P0042-0150Bonn  \n", **table)
+    for text in ("", "\r\n"):
+        assert "a.csv: the file is empty" in ingest(project, text, code=115, **table)
+    assert project.read("t").num_rows == 1
+
+
+def test_a_skip_past_the_end_is_named(project):
+    assert "read_options.skip" in ingest(project, PLAIN, code=115, read_options={"skip": 5})
 
 
 def test_a_short_fixed_width_line_is_an_error(project):

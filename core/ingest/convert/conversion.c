@@ -116,7 +116,8 @@ static int check_columns(const struct conversion *conversion, struct error *err)
         return check_partition_columns(conversion, err);
     if (request->inputs.count == 0)
         return 0;
-    error_set(err, ERROR_DATA, "the file is empty%s",
+    error_set(err, ERROR_DATA, "the file is empty%s%s",
+              request->table->read.skip > 0 ? " below the lines of read_options.skip" : "",
               request->inputs.count > 1 ? ", as are all the table's inputs" : "");
     error_hint(err, "check the table's path, and any `files` that pick an archive's members");
     return place_error(request->table, request->inputs.files[0].path, NULL, 0, err);
