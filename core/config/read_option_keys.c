@@ -49,13 +49,15 @@ static void read_encoding(const struct entry *entry)
 
 static void read_date_format(const struct entry *entry)
 {
-    const char *format = entry->value->text, *mistake = moment_format_mistake(format);
-    if (mistake)
-        node_refuse(entry->loader, entry->value, "%.2s is not a known directive", mistake);
-    else if (strchr(format, '%'))
-        read_text(entry);
-    else
+    const char *format = entry->value->text, *unknown = moment_format_unknown(format);
+    if (unknown)
+        node_refuse(entry->loader, entry->value, "%.2s is not a known directive", unknown);
+    else if (!strchr(format, '%'))
         node_expected(entry->loader, entry->value, "a format such as \"%d/%m/%Y\"");
+    else if (moment_format_mistake(format))
+        node_refuse(entry->loader, entry->value, "%s", moment_format_mistake(format));
+    else
+        read_text(entry);
 }
 
 static const struct choice decimal_marks[] = {{".", .number = '.'}, {",", .number = ','}, {0}};

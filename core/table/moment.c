@@ -277,11 +277,31 @@ bool moment_days(const struct moment *moment, bool day_first, int32_t *days)
                                              swap ? moment->month : moment->day, days);
 }
 
-const char *moment_format_mistake(const char *format)
+const char *moment_format_unknown(const char *format)
 {
     for (const char *at = strchr(format, '%'); at; at = strchr(at + 2, '%')) {
         if (!at[1] || !strchr(user_directives, at[1]))
             return at;
     }
+    return NULL;
+}
+
+static size_t count_directives(const char *format, const char *directives)
+{
+    size_t count = 0;
+    for (const char *at = strchr(format, '%'); at; at = strchr(at + 2, '%'))
+        count += strchr(directives, at[1]) != NULL;
+    return count;
+}
+
+const char *moment_format_mistake(const char *format)
+{
+    size_t months = count_directives(format, "mbBF"), minutes = count_directives(format, "MT");
+    if (months > 1 || minutes > count_directives(format, "HIT"))
+        return "%m is the month and %M the minute; one of them is out of place";
+    if (count_directives(format, "YyF") == 0)
+        return "it needs a year, as %Y or %y";
+    if (count_directives(format, "deF") > months)
+        return "a day needs a month, as %m or %b";
     return NULL;
 }

@@ -18,4 +18,6 @@ bool moment_scan(struct bytes text, const char *format, struct moment *moment);
 bool moment_days(const struct moment *moment, bool day_first, int32_t *days);
 
 /* The first directive in `format` that moment_scan does not know, or NULL. */
+const char *moment_format_unknown(const char *format);
+/* Why a format of known directives would make up part of each date, or NULL. */
 const char *moment_format_mistake(const char *format);

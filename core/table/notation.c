@@ -5,7 +5,7 @@
 
 static enum date_order order_of(const char *format)
 {
-    const char *day = strstr(format, "%d");
+    const char *day = strstr(format, strstr(format, "%e") ? "%e" : "%d");
     const char *month = strstr(format, "%m");
     const char *year = strcasestr(format, "%y");
     /* A format that starts with the year says nothing about dates that end with it. */

@@ -90,6 +90,7 @@ def test_the_last_row_of_the_last_file_decides(project):
     ("text", "option", "read_options", "value"),
     [
         ("01/02/2024", "date_format", {"date_format": "%d/%m/%Y"}, date(2024, 2, 1)),
+        ("01-02-2024", "date_format", {"date_format": "%e/%m/%Y"}, date(2024, 2, 1)),
         ("1/23/20", "date_format", {"date_format": "%m/%d/%y"}, date(2020, 1, 23)),
         ("1,234", "decimal", {"decimal": ","}, 1.234),
         ("1,234", "thousands", {"thousands": ","}, 1234),
