@@ -46,6 +46,18 @@ def test_skipped_lines_are_reported(project):
     assert "3 lines with no values" in message
 
 
+def test_lines_read_as_one_column_are_reported(project):
+    assert 'one column, named "id  fee"' in ingest(project, "id  fee\n1   2.5\n")
+    assert 'one column, named "id,name"' in ingest(project, PLAIN, read_options={"delim": ";"})
+    assert "one column" not in ingest(project, "id\n1\n")
+
+
+def test_a_partition_column_that_other_readers_misname_is_reported(project):
+    message = ingest(project, "a/b,c d,e\n1,2,3\n", partition_by=["a/b", "c d"])
+    assert '"a/b" as its folders spell it, "a%2Fb"' in message
+    assert "c d" not in message
+
+
 def test_quotes_and_spaces(project):
     ingest(project, 'a,b\n5" pipe, " kept " \n"",\n"x\r\n""y""",  z\n')
     expected = {"a": ['5" pipe', "", 'x\r\n"y"'], "b": [" kept ", None, "z"]}
@@ -224,7 +236,9 @@ def test_fixed_width(project):
     assert message.count("skipped 500 lines") == 2
 
 
-@pytest.mark.parametrize("table", [FIXED, {"schema": {"a": "STRING"}, "read_options": {"header": False}}])
+@pytest.mark.parametrize(
+    "table", [FIXED, {"schema": {"a": "STRING"}, "read_options": {"header": False}}]
+)
 def test_an_empty_file_does_not_replace_a_table_that_the_config_names(project, table):
     ingest(project, "P0042-0150Bonn  \n", **table)
     for text in ("", "\r\n"):

@@ -20,10 +20,15 @@ static void put_encoded(struct buffer *out, struct bytes text, bool disguise_fir
     }
 }
 
-void hive_folder_put(struct buffer *out, const char *key, const struct bytes *value_or_null)
+void hive_key_put(struct buffer *out, const char *key)
 {
     /* Readers pass over folders that start with these. */
     put_encoded(out, bytes_of(key), key[0] == '_' || key[0] == '.');
+}
+
+void hive_folder_put(struct buffer *out, const char *key, const struct bytes *value_or_null)
+{
+    hive_key_put(out, key);
     buffer_append_byte(out, '=');
     struct bytes value = value_or_null ? *value_or_null : bytes_of(null_name);
     bool looks_null = bytes_equal(value, bytes_of(null_name)) ||

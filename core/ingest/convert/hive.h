@@ -4,6 +4,8 @@
 #include "core/base/buffer.h"
 #include "core/base/memory.h"
 
+/* Appends the part before the equals sign. */
+void hive_key_put(struct buffer *out, const char *key);
 /* Appends a name that every reader decodes to `value`, and that has no slash in it. */
 void hive_folder_put(struct buffer *out, const char *key, const struct bytes *value_or_null);
 

@@ -1,8 +1,10 @@
 /* What the user is told of a conversion, and the rejects that are saved for them. */
 #include <inttypes.h>
 
+#include "core/ingest/convert/hive.h"
 #include "core/ingest/convert/rejects.h"
 #include "core/ingest/convert/state.h"
+#include "core/read/file_name.h"
 #include "core/table/value.h"
 
 enum { WRITE_BYTES = 1 << 20, MAX_COLUMN_NOTES = 20 };
@@ -212,6 +214,44 @@ static void report_names_like_values(const struct conversion *conversion)
                       table->name, quoted_text(bytes_of(example)).text);
 }
 
+/* Columns lined up with spaces, a wrong `delim` and lines quoted whole all read as one column. */
+static void report_lone_column(const struct conversion *conversion)
+{
+    const struct conversion_request *request = &conversion->request;
+    const char *name = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < census_count(&conversion->census); i++) {
+        if (!conversion->census.columns[i].from_name && count++ == 0)
+            name = conversion->census.columns[i].name;
+    }
+    if (count != 1 || !strpbrk(name, " ,;:|\t") || request->table->declared.count ||
+        request->inputs.count == 0)
+        return;
+    enum input_format format = input_format_of(request->table, request->inputs.files[0].path);
+    if (format == INPUT_CSV || format == INPUT_TSV)
+        message_print("%s: each line was read as one column, named %s\n  hint: if the lines hold "
+                      "several, set read_options.delim, fixed_width_spec or format",
+                      request->table->name, quoted_text(bytes_of(name)).text);
+}
+
+static void report_encoded_keys(const struct conversion *conversion)
+{
+    const struct shape *shape = conversion->shape;
+    struct buffer written = {0};
+    for (size_t i = shape->stored_count; i < shape->schema.count; i++) {
+        const char *name = shape->schema.fields[i].name;
+        written.size = 0;
+        hive_key_put(&written, name);
+        if (written.size != strlen(name))
+            message_print(
+                "%s: DuckDB and Polars will show partition column %s as its folders spell "
+                "it, %s\n  hint: give it a plainer name under rename",
+                conversion->request.table->name, quoted_text(bytes_of(name)).text,
+                quoted_text(buffer_bytes(&written)).text);
+    }
+    buffer_release(&written);
+}
+
 static void report_int96(const struct conversion *conversion)
 {
     size_t i = 0;
@@ -232,4 +272,6 @@ void conversion_report(struct conversion *conversion)
     report_drift(conversion);
     report_doubts(conversion);
     report_names_like_values(conversion);
+    report_lone_column(conversion);
+    report_encoded_keys(conversion);
 }
