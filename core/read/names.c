@@ -23,7 +23,7 @@ static bool comes_from_elsewhere(const struct table_config *table, const char *f
             return true;
     char *group = string_format("<%s>", name), *key = string_format("/%s=", name);
     bool found = (table->naming_pattern && strcasestr(table->naming_pattern, group)) ||
-                 (table->hive_partitioning && strcasestr(folders, key));
+                 strcasestr(folders, key);
     free(group);
     free(key);
     return found;
@@ -38,8 +38,10 @@ void names_set_declared(struct names *names, const struct table_config *table, c
                         const char *member)
 {
     struct buffer folders = {0};
-    put_folders(&folders, path_within(path, table->project_dir));
-    put_folders(&folders, member ? member : "");
+    if (table->hive_partitioning) {
+        put_folders(&folders, path_within(path, table->project_dir));
+        put_folders(&folders, member ? member : "");
+    }
     names_release(names);
     for (size_t i = 0; i < table->declared.count; i++)
         if (!comes_from_elsewhere(table, buffer_string(&folders), table->declared.fields[i].name))

@@ -116,7 +116,7 @@ static void malformed_text_names_its_line(void **state)
         {"name\nSmith, Jo\nDoe, Al\n", 1, "read_options.skip"},
         {"Who,,What,\nid,name,kg,cm\n1,x,2,3\n", 1, "read_options.skip"},
         {"Report, May\n\nid,name\n1,x\n", 1, "read_options.skip"},
-        {"name,\nann,NA\nbob,5\n", 1, "read_options.skip"},
+        {"name,\nann,kg\nbob,5\n", 1, "read_options.skip"},
         {"my tags\na;b;c\nd;e;f\n", 1, "read_options.skip"},
         {"# by Ann, May\nid,name\n1,x\n", 1, "read_options.skip"},
         {"price\n1,5\n2,5\n", 1, "read_options.delim"},
