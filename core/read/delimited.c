@@ -22,7 +22,12 @@ static int check_header(struct reader *reader, struct error *err)
     size_t valid = reader_valid_size(reader, text);
     if (valid < text.size)
         return reader_invalid_byte(reader, text.data[valid], err);
-    return record_has_stray(&reader->scan, reader->dialect.header) ? stray_error(err) : 0;
+    if (!record_has_stray(&reader->scan, reader->dialect.header))
+        return 0;
+    if (text.data[0] != '{' && text.data[0] != '[')
+        return stray_error(err);
+    error_set(err, ERROR_DATA, "this looks like JSON, but was read as delimited text");
+    return error_hint(err, "set format: json; if it is not JSON, set read_options.quote: none");
 }
 
 /* Returns whether the names were last made from the same header, and remembers this one. */

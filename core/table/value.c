@@ -87,7 +87,11 @@ static bool parse_moment(struct bytes text, const struct reading *reading,
 {
     struct moment moment;
     int32_t days = 0;
-    if (!moment_scan(text, notation->date_format, &moment) || moment.short_year ||
+    const char *format = notation->date_format;
+    /* Eight digits that end in a year would have 19 or 20 as their month, and so fail. */
+    if (!format && reading->declared && reading->type.id == TYPE_DATE && text.size == 8)
+        format = "%Y%m%d";
+    if (!moment_scan(text, format, &moment) || moment.short_year ||
         (moment.nanos && !reading->type.nanoseconds) ||
         (moment.order_open && moment.day != moment.month && reading->order == ORDER_UNKNOWN) ||
         !moment_days(&moment, reading->order == ORDER_DAY_FIRST, &days))

@@ -150,6 +150,7 @@ def test_an_unnamed_last_column_with_a_late_value_can_be_kept(project):
         (PLAIN.encode("utf-16"), 1, "read_options.encoding"),
         (PLAIN.encode("utf-16-be"), 1, "read_options.encoding"),
         (b"PK\x03\x04\x14\x00", 1, "saved as CSV"),
+        ('{"a":1,"b":2}\n', 1, "format: json"),
         ("a,b;c\n1,2;3\n", 1, "read_options.delim"),
         ("Customers,,\nname,town,land\nAnn,Bonn,DE\n", 1, "read_options.skip"),
         ("name\nSmith, Jo\nDoe, Al\n", 1, "read_options.skip"),

@@ -32,6 +32,18 @@ def rejects(project):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def test_a_declared_date_may_be_eight_digits(project):
+    schema = {"d": "DATE"}
+    ingest(
+        project, {"a.csv": "d\n20240131\n2024-2-1\n" + "2024-03-01\n19991231\n" * 20}, schema=schema
+    )
+    days = [date(2024, 1, 31), date(2024, 2, 1), *[date(2024, 3, 1), date(1999, 12, 31)] * 20]
+    assert project.read("t")["d"].to_pylist() == days
+    for other in ("01022011", "2024111"):
+        result = ingest(project, {"a.csv": f"d\n{other}\n"}, 115, schema=schema)
+        assert "read_options.date_format" in result.stderr
+
+
 LATE_VALUES = {
     "to_double": ("1", "2.5", pa.float64(), 1.0, 2.5),
     "to_text": ("1.50", "x", pa.string(), "1.50", "x"),

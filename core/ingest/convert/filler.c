@@ -49,6 +49,11 @@ static void refuse(const struct filler *filler, struct misfit misfit, enum doubt
     else if (has_other_marks(reading, &filler->binding->shape->notation, misfit.text))
         error_hint(err, "the column mixes decimal marks; set read_options.decimal to the right "
                         "one, and the next run names a value that has the other");
+    else if (reading->type.id == TYPE_DATE || reading->type.id == TYPE_TIMESTAMP)
+        error_hint(err,
+                   "if it is a date, set read_options.date_format or declare a type that holds it; "
+                   "if not, add %s to read_options.null_values",
+                   value.text);
     else
         error_hint(err,
                    "add %s to read_options.null_values, declare a type that holds it, or "
