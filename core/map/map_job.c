@@ -34,13 +34,16 @@ struct job {
 
 static struct phase phase_of(struct job *job, const char *label, size_t count)
 {
+    /* A limit keeps tasks from queueing at workers, so one that the pool meets anyway is left out.
+     */
+    size_t most = job->spec.max_running < pool_slots(job->pool) ? job->spec.max_running : 0;
     return (struct phase){.label = label,
                           .kind = &user_task_kind,
                           .context = buffer_bytes(&job->context),
                           .task_count = count,
                           .arg = job,
                           .has_side_effects = true,
-                          .max_running = job->spec.max_running};
+                          .max_running = most};
 }
 
 static void step_describe(void *arg, size_t index, struct buffer *task)

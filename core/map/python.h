@@ -26,6 +26,9 @@ enum request_kind {
     REQUEST_INDEX = 'i',  /* counts the groups, and notes where each lies */
 };
 
+/* As the payload of apply's call, it has REPLY_STARTED sent at once, and not with the result. */
+#define WATCHED_CALL bytes_of("w")
+
 struct request {
     enum request_kind kind;
     uint64_t number;

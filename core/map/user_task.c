@@ -194,6 +194,10 @@ static int call_run(struct slot *slot, struct request request, struct buffer *re
     slot->label.size = slot->attempts.size = 0;
     do {
         TRY(task_check_stop(slot->env, err));
+        /* The start matters to a time limit, and to name a task whose last attempt crashes. */
+        if (slot->spec.apply &&
+            (slot->spec.timeout > 0 || receipt.attempt_count == slot->spec.max_retry))
+            request.payload = WATCHED_CALL;
         TRY(attempt_make(slot, request, &receipt, err));
     } while (receipt.has_failed && receipt.attempt_count++ < slot->spec.max_retry);
     receipt.label = slot->spec.apply ? buffer_bytes(&slot->label) : input.label;

@@ -82,7 +82,7 @@ def apply(
             error = TaskError(failed, error.error, error.traceback)
         raise error
     values, figures = {}, {}
-    for number, (labels, value, paths) in enumerate(_outcomes.values_of(tasks), 1):
+    for number, (value, labels, paths) in enumerate(_outcomes.values_of(tasks), 1):
         key = labels if len(labels) > 1 else labels[0] if labels else number
         key = key if keys is None else keys[number - 1]
         values[key], figures[key] = value, list(map(Path, paths))

@@ -145,7 +145,7 @@ def test_groups_larger_in_sum_than_a_process_holds(project):
 def test_a_failed_group_is_named_and_retried_unless_the_table_changed(project):
     ingest_visits(project)
     function = udf(project, "import os\ndef f(df): return 1 if len(df) == 1 else os.abort()")
-    done = project.run("apply", "groups", "--by=zip", "--max-retry=0", function, "-o=o.csv", code=1)
+    done = project.run("apply", "groups", "--by=zip", "--max-retry=1", function, "-o=o.csv", code=1)
     assert 'task 1 ("zip=01"): Python was killed by signal 6' in done.stderr
     assert (project.root / "o.csv").read_text() == "zip,value\n02,1\n,1\n"
     udf(project, "def f(df): return len(df)")
@@ -154,6 +154,12 @@ def test_a_failed_group_is_named_and_retried_unless_the_table_changed(project):
     project.write("visits.csv", VISITS + "6,01,1,f\n")
     project.run("run")
     assert "has changed since the run began" in project.run("retry", run, code=2).stderr
+
+
+def test_a_time_limit_holds_in_every_attempt(project):
+    function = udf(project, "import time\ndef f(): time.sleep(100)")
+    done = project.run("apply", "once", function, "--timeout=0.05", "--max-retry=1", code=1)
+    assert "timed out after 0.05 s" in done.stderr
 
 
 def test_figures_come_back_as_png_files(project):

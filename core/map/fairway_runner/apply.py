@@ -32,14 +32,14 @@ class Applier:
 
     def answer(self, kind: int, number: int, payload: bytes) -> tuple[int, bytes]:
         if kind == CALL:
-            return self.call(number)
+            return self.call(number, is_watched=bool(payload))
         if kind == SURVEY and number:
             return 0, b""
         if kind == SURVEY:
             return self.shares.survey() if self.shares else self.plan["times"], b""
         return getattr(self.shares, SHUFFLE_STEPS[kind])(number, **json.loads(payload)), b""
 
-    def call(self, task: int) -> tuple[int, bytes]:
+    def call(self, task: int, is_watched: bool) -> tuple[int, bytes]:
         if self.shares:
             name, labels, *arguments = self.shares.take(task)
         elif self.plan["mode"] == "index":
@@ -47,6 +47,8 @@ class Applier:
         else:
             name, labels, arguments = "", {}, []
         self.channel.send(STARTED, text=name)
+        if is_watched:
+            self.channel.flush()
         try:
             value = self.function(*arguments)
             figures = self.save_figures(task, value)
@@ -54,7 +56,7 @@ class Applier:
             if pyplot := sys.modules.get("matplotlib.pyplot"):
                 pyplot.close("all")
         if self.pickles:
-            return len(figures), encode_pickled((tuple(labels.values()), value, figures))
+            return len(figures), encode_pickled(value, tuple(labels.values()), figures)
         is_drawing = type(value).__module__.startswith("matplotlib")
         return len(figures), encode_value(None if is_drawing else value, labels)
 

@@ -24,11 +24,13 @@ class Channel:
         self.descriptor = fcntl.fcntl(GIVEN_DESCRIPTOR, fcntl.F_DUPFD_CLOEXEC, PRIVATE_DESCRIPTORS)
         os.close(GIVEN_DESCRIPTOR)
         self.read = os.fdopen(self.descriptor, "rb").read
+        self.held = b""
         self.is_forked = False
         os.register_at_fork(after_in_child=lambda: setattr(self, "is_forked", True))
 
     def receive(self) -> tuple[int, int, bytes]:
         """The kind, number and payload of a request. Kind 0 means that there are no more."""
+        self.flush()
         header = self.read(HEADER.size)
         if not header:
             return 0, 0, b""
@@ -38,12 +40,16 @@ class Channel:
     def send(
         self, kind: int, number: int = 0, body: bytes = b"", cpu: float = 0, text: str = ""
     ) -> None:
-        if self.is_forked:  # A copy of this process has returned from the function too.
-            os._exit(0)
+        """The message leaves at the next flush, which receive() does."""
         words = text.encode(errors="backslashreplace") if text else b""
         if len(words) > TEXT_LIMIT:
             words = words[: TEXT_LIMIT // 2] + b"\n...\n" + words[-TEXT_LIMIT // 2 :]
-        message = HEADER.pack(kind, len(words), number, len(body), cpu) + words + body
-        sent = os.write(self.descriptor, message)
-        while sent < len(message):
-            sent += os.write(self.descriptor, memoryview(message)[sent:])
+        self.held += HEADER.pack(kind, len(words), number, len(body), cpu) + words + body
+
+    def flush(self) -> None:
+        if self.is_forked:  # A copy of this process has returned from the function too.
+            os._exit(0)
+        messages, self.held = self.held, b""
+        sent = os.write(self.descriptor, messages) if messages else 0
+        while sent < len(messages):
+            sent += os.write(self.descriptor, memoryview(messages)[sent:])

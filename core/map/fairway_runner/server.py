@@ -108,6 +108,7 @@ def serve() -> None:
         imports.note()
     except BaseException as error:
         send_failure(channel, error)
+        channel.flush()
         return
     gc.freeze()
     gc.enable()

@@ -76,6 +76,12 @@ def starts_of(counts: Numbers) -> Numbers:
     return starts
 
 
+def rows_of(starts: Numbers, counts: Numbers) -> Numbers:
+    """Every row of some stretches."""
+    rows: Numbers = np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
+    return rows
+
+
 class Shuffle:
     def __init__(self, folder: str, by: list[str]) -> None:
         self.folder = folder
@@ -204,10 +210,12 @@ class Shuffle:
         runs, starts, counts = (column[chosen] for column in self.stretches)
         stage = self.stage
         if end - first == 1:
-            places = zip(runs.tolist(), starts.tolist(), counts.tolist())
-            return pa.concat_tables(self.load(f"{stage}-{r}").slice(s, c) for r, s, c in places)
+            parts = zip(runs.tolist(), starts.tolist(), counts.tolist())
+            return pa.concat_tables(self.load(f"{stage}-{r}").slice(s, c) for r, s, c in parts)
         # Small groups have many short stretches, so each run is asked once for all of its own.
-        run_of_row = np.repeat(runs, counts)
-        rows = np.repeat(starts - starts_of(counts), counts) + np.arange(len(run_of_row))
-        parts = [self.load(f"{stage}-{r}").take(rows[run_of_row == r]) for r in np.unique(runs)]
-        return pa.concat_tables(parts).take(np.argsort(np.argsort(run_of_row, kind="stable")))
+        order = np.argsort(runs, kind="stable")
+        places = starts_of(counts[order])
+        used, firsts = np.unique(runs[order], return_index=True)
+        rows = np.split(rows_of(starts[order], counts[order]), places[firsts[1:]])
+        taken = [self.load(f"{stage}-{run}").take(own) for run, own in zip(used, rows)]
+        return pa.concat_tables(taken).take(rows_of(places[np.argsort(order)], counts))

@@ -148,16 +148,20 @@ def as_frame(series: Any) -> Any:
     return series.to_frame("value" if series.name is None else series.name)
 
 
-def encode_pickled(value: Any) -> bytes:
-    """For the Python package. `fairway results` shows a value that is not simple by its type."""
+def encode_pickled(value: Any, *beside: Any) -> bytes:
+    """For the Python package. `fairway results` shows a value that is not simple by its type.
+
+    With anything `beside` it, which must be plain data, the pickle is a tuple of them all.
+    """
+    whole = (value, *beside) if beside else value
     if type(value) in SIMPLE:
         import pickle
 
         is_shown = type(value) is not str or (len(value) < 1000 and value.isprintable())
-        data = pickle.dumps(value)
+        data = pickle.dumps(whole)
     else:
         import cloudpickle
 
-        is_shown, data = False, cloudpickle.dumps(value)
+        is_shown, data = False, cloudpickle.dumps(whole)
     shown = encode_cell(value if is_shown else f"<{type(value).__name__}>")
     return SCALAR + ONE_ROW + b"value" + shown + b"pickle" + encode_text(b"PICKLE", data)
