@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +15,7 @@
 #include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/base/message.h"
+#include "core/base/process.h"
 
 enum { BEAT_SECONDS = 1, DEAD_AFTER_SECONDS = 20, ATTEMPTS = 4 };
 
@@ -53,30 +53,11 @@ static uint64_t machine_identity(const char *host)
     return identity;
 }
 
-/* Tells a process from a later one with its id. 0 if that is hidden; UINT64_MAX for a zombie. */
-static uint64_t process_started(uint64_t pid)
-{
-    enum { FIELDS_AFTER_NAME = 20 };
-    char *path = string_format("/proc/%" PRIu64 "/stat", pid);
-    struct buffer text = {0};
-    struct error ignored;
-    const char *at =
-        file_load(path, 4096, &text, &ignored) == 0 ? strrchr(buffer_string(&text), ')') : NULL;
-    bool is_zombie = at && strncmp(at, ") Z", 3) == 0;
-    for (int i = 0; at && i < FIELDS_AFTER_NAME; i++)
-        at = strchr(at + 1, ' ');
-    uint64_t started = is_zombie ? UINT64_MAX : at ? strtoull(at, NULL, 10) : 0;
-    buffer_release(&text);
-    free(path);
-    return started;
-}
-
 static bool process_lives(const struct claim *claim)
 {
-    if (kill((pid_t)claim->numbers[PID], 0) < 0 && errno == ESRCH)
-        return false;
-    uint64_t started = process_started(claim->numbers[PID]);
-    return !started || started == claim->numbers[STARTED];
+    struct process_sighting seen = process_look_up((pid_t)claim->numbers[PID]);
+    return seen.state != PROCESS_ENDED &&
+           (!seen.started || seen.started == claim->numbers[STARTED]);
 }
 
 static bool claim_parse(const char *name, struct claim *claim)
@@ -214,7 +195,7 @@ static struct lock *lock_create(const char *folder, const char *what, const char
     uint64_t *numbers = lock->claim.numbers;
     numbers[MACHINE] = machine_identity(host);
     numbers[PID] = (uint64_t)getpid();
-    numbers[STARTED] = process_started(numbers[PID]);
+    numbers[STARTED] = process_look_up(getpid()).started;
     numbers[RUN] = run ? hash_bytes(bytes_of(run)) : unique_number();
     numbers[UNIQUE] = unique_number();
 

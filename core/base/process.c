@@ -165,6 +165,27 @@ void process_release(struct process *child)
         streams_close(child);
 }
 
+struct process_sighting process_look_up(pid_t pid)
+{
+    enum { FIELDS_BEFORE_START = 20 }; /* from the name on */
+    if (kill(pid, 0) < 0 && errno == ESRCH)
+        return (struct process_sighting){.state = PROCESS_ENDED};
+    struct process_sighting seen = {0};
+    char *path = string_format("/proc/%d/stat", (int)pid);
+    struct buffer text = {0};
+    struct error hidden;
+    const char *at =
+        file_load(path, 4096, &text, &hidden) == 0 ? strrchr(buffer_string(&text), ')') : NULL;
+    if (at)
+        seen.state = at[2] == 'T' ? PROCESS_STOPPED : at[2] == 'Z' ? PROCESS_ENDED : PROCESS_LIVING;
+    for (int i = 0; at && i < FIELDS_BEFORE_START; i++)
+        at = strchr(at + 1, ' ');
+    seen.started = at ? strtoull(at, NULL, 10) : 0;
+    buffer_release(&text);
+    free(path);
+    return seen;
+}
+
 struct short_text process_exit_text(struct process_exit exit)
 {
     struct short_text out;

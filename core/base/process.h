@@ -56,6 +56,14 @@ void process_release(struct process *child);
 /* "exited with code 3", "was killed by signal 11 (Segmentation fault)". */
 struct short_text process_exit_text(struct process_exit exit);
 
+/* What this machine shows of any process. Both fields are zero for one that is hidden from us. */
+struct process_sighting {
+    enum { PROCESS_LIVING, PROCESS_STOPPED, PROCESS_ENDED } state;
+    uint64_t started; /* tells it from a later process with its id */
+};
+
+struct process_sighting process_look_up(pid_t pid);
+
 /* One run of a program to its end. Zero it, set what is wanted, and read the rest afterwards. */
 struct capture {
     struct bytes input;      /* its stdin; if empty, /dev/null */

@@ -10,6 +10,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory.h"
+#include "core/base/process.h"
 
 #define ALIVE_NAME "alive"
 #define CANCEL_NAME "cancel"
@@ -97,30 +98,14 @@ static time_t run_file_time(const struct run *run, const char *name)
     return changed;
 }
 
-/* The letter that ps shows; X for a process that is gone, and ? for one hidden from us. */
-static char process_state(long pid)
-{
-    if (kill((pid_t)pid, 0) < 0 && errno == ESRCH)
-        return 'X';
-    char *path = string_format("/proc/%ld/stat", pid);
-    struct buffer text = {0};
-    struct error hidden;
-    const char *name_end =
-        file_load(path, 4096, &text, &hidden) == 0 ? strrchr(buffer_string(&text), ')') : NULL;
-    char state = name_end ? name_end[2] : '?';
-    buffer_release(&text);
-    free(path);
-    return state;
-}
-
 bool presence_is_lost(const struct run *run, const struct run_status *status)
 {
     char host[sizeof status->host] = "";
     gethostname(host, sizeof host - 1);
     if (status->pid > 0 && strcmp(host, status->host) == 0) {
-        char state = process_state(status->pid);
-        if (state == 'X' || state == 'Z' || state == 'T')
-            return state != 'T';
+        struct process_sighting seen = process_look_up((pid_t)status->pid);
+        if (seen.state != PROCESS_LIVING) /* a stopped one is silent, but not lost */
+            return seen.state == PROCESS_ENDED;
     }
     double last = MAX((double)run_file_time(run, ALIVE_NAME), status->updated);
     return clock_unix() - last > SILENCE_SECONDS;
