@@ -16,7 +16,7 @@ TWO_NODES = ("--slurm", "--nodes=2", "--cpus=2", "--mem=1G")
 
 def test_map_spans_nodes_and_retry_submits_again(cluster, project):
     cluster.enter(project)
-    meet = "touch on-$SLURMD_NODENAME; until test $(ls on-* | wc -l) = 2; do sleep 0.01; done"
+    meet = "touch on-$SLURMD_NODENAME; until test $(ls on-* | wc -l) -ge 2; do sleep 0.01; done"
     script = f"{meet}; test $1 != 3 -o -e mended && echo $1"
     command = ("--", "sh", "-c", script, "sh")
     done = project.run("map", "--inputs=-", *TWO_NODES, *command, input=lines(*range(8)), code=1)
