@@ -95,7 +95,8 @@ int apply_call_start(struct process *child, const struct apply_call *call, struc
     struct process_options options = {.argv = (const char *const *)(void *)words.list.data,
                                       .folder = call->folder,
                                       .out = call->out,
-                                      .err = call->err};
+                                      .err = call->err,
+                                      .keeps_mpi_env = true};
     if (result == 0)
         result = start_tethered(child, options, err);
     free(program);

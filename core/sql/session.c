@@ -59,7 +59,9 @@ static int start_child(struct sql_session *session, struct error *err)
     char *path = helper_path(HELPER);
     const char *argv[] = {path, threads, memory, session->spill_dir ? session->spill_dir : "",
                           NULL};
-    struct process_options options = {.argv = argv, .folder = limits->folder, .has_channel = true};
+    /* The helper may start `fairway apply`, and that may start mpirun. */
+    struct process_options options = {
+        .argv = argv, .folder = limits->folder, .has_channel = true, .keeps_mpi_env = true};
     int result = process_start(&session->child, &options, err);
     free(path);
     return result;

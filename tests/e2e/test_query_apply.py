@@ -45,6 +45,13 @@ def test_chunks_of_a_table_with_named_parameters(project):
     assert not list(project.root.rglob(".spill-*"))
 
 
+def test_calls_run_on_the_configs_engine(project):
+    project.config(json.loads((project.root / "fairway.yaml").read_text()) | {"engine": "mpi"})
+    udf(project, "def f(i): return -i")
+    assert rows(project, "FROM fairway_index_apply(2, 'work.py:f')") == [(1, -1), (2, -2)]
+    assert [event["engine"] for event in project.events() if "engine" in event][-1] == "mpi"
+
+
 def test_groups_are_ordered_and_join_with_tables(project):
     udf(project, "def f(df): return {'first': df.id[0]}")
     sql = """SELECT id, first FROM visits

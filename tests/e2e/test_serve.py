@@ -15,6 +15,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from cluster import ranks_of
 from conftest import BUILD, PROGRAM, wait_until
 from tasks import is_running, view, words_in
 
@@ -162,6 +163,16 @@ def test_each_mode(project, server):
     body = project.write("body.json", json.dumps({"parameters": given}))
     assert server.curl("do-eval/echo", "-d", f"@{body}").result() == [given]
     wait_until(lambda: not job_folders(project))
+
+
+def test_jobs_run_and_stop_on_the_configs_engine(project, serve):
+    project.config(json.loads((project.root / "fairway.yaml").read_text()) | {"engine": "mpi"})
+    server = serve()
+    job = server.submit("do-eval/hold")
+    pid = server.held_pid()
+    assert ranks_of(project)
+    server.curl(job, "-X", "DELETE")
+    wait_until(lambda: not is_running(pid) and not ranks_of(project))
 
 
 def test_xml(server):
