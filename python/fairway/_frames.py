@@ -24,10 +24,12 @@ def needs_pickling(cells: pd.Series | pd.Index) -> bool:
 
 def number_groups(frame: pd.DataFrame, by: list[Any]) -> tuple[Any, list[Any]] | None:
     """Each row's group and the groups' keys, if only pandas can order or name those."""
-    table = frame.index.to_frame(allow_duplicates=True) if set(by) - set(frame) else frame
-    if not all(name in frame or name in table for name in by):
+    if not all(name in frame or name in frame.index.names for name in by):
         return None
-    keys = [(frame if name in frame else table)[name] for name in by]
+    keys = [
+        frame[name] if name in frame else pd.Series(frame.index.get_level_values(name), frame.index)
+        for name in by
+    ]
     own_types = pd.CategoricalDtype, pd.PeriodDtype, pd.IntervalDtype
     if not any(isinstance(key.dtype, own_types) or needs_pickling(key) for key in keys):
         return None

@@ -177,6 +177,9 @@ def test_a_dataframes_objects_and_keys_come_back_as_they_were(project):
         groups = fairway.group_apply(df, ["month", "bin", "id"], lambda rows: rows)
         assert list(groups) == [(df.month[at], df.bin[at], df.id[at]) for at in (1, 0)]
         pd.testing.assert_frame_equal(pd.concat(groups.values()).sort_index(), df)
+        assert list(fairway.group_apply(df.set_index("month"), "month", len).values()) == [1, 2]
+        with pytest.raises(fairway.FairwayError, match="no column 'moth'"):
+            fairway.group_apply(df, "moth", len)
         joined = fairway.row_apply(df, lambda rows: rows.odd.to_numpy(), rows=2)
         assert list(joined.value) == list(df.odd)
         """,
