@@ -43,7 +43,8 @@ const struct option_spec option_table[OPTION_COUNT] = {
 
     [OPTION_INPUTS] = {"inputs", NULL, "FILE", .help = "one input a line or a row; - is stdin"},
     [OPTION_INPUT_FORMAT] = {"input-format", NULL, "FORMAT",
-                             .help = "lines, csv or jsonl (default: by the extension, else lines)"},
+                             .help =
+                                 "lines, csv, json or jsonl (default: by extension, else lines)"},
     [OPTION_UDF] = {"udf", NULL, "FILE:NAME",
                     .help = "a Python function, run by $FAIRWAY_PYTHON or else python3"},
     [OPTION_PARAM] = {"param", NULL, "NAME=VALUE",

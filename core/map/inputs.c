@@ -16,7 +16,8 @@ static const struct input_format_row {
     int (*read)(struct intake *intake, struct error *err);
 } formats[] = {
     {"csv", "*.@(csv|tsv|tab)?(.gz|.zst|.bz2|.xz)", intake_read_rows},
-    {"jsonl", "*.@(jsonl|ndjson|json)", intake_read_json},
+    {"jsonl", "*.@(jsonl|ndjson)", intake_read_json_lines},
+    {"json", "*.json", intake_read_json},
     {"pickles", "", intake_read_pickles},
     {"lines", "*", intake_read_lines},
 };
@@ -31,7 +32,7 @@ static const struct input_format_row *format_find(const struct input_source *sou
             return &formats[i];
     error_set(err, ERROR_USAGE, "there is no input format %s",
               quoted_text(bytes_of(source->format)).text);
-    error_hint(err, "choose lines, csv or jsonl");
+    error_hint(err, "choose lines, csv, json or jsonl");
     return NULL;
 }
 

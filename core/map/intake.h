@@ -20,6 +20,7 @@ int intake_add(struct intake *intake, char letter, const struct input *input,
                struct error *err) MUST_CHECK;
 
 int intake_read_lines(struct intake *intake, struct error *err) MUST_CHECK;
+int intake_read_json_lines(struct intake *intake, struct error *err) MUST_CHECK;
 int intake_read_json(struct intake *intake, struct error *err) MUST_CHECK;
 int intake_read_pickles(struct intake *intake, struct error *err) MUST_CHECK;
 int intake_read_rows(struct intake *intake, struct error *err) MUST_CHECK;

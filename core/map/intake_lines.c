@@ -1,4 +1,4 @@
-/* The input formats that are read straight through: lines, JSON lines and pickles. */
+/* The input formats that are read straight through: lines, JSON and pickles. */
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -51,13 +51,19 @@ struct line_reader {
     int (*take)(struct intake *intake, struct bytes line, struct error *err);
 };
 
+static struct bytes mark_drop(struct bytes text)
+{
+    bool is_marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
+    return is_marked ? (struct bytes){text.data + 3, text.size - 3} : text;
+}
+
 static int line_take(struct intake *intake, const struct line_reader *reader, struct bytes line,
                      struct error *err)
 {
     if (line.size && line.data[line.size - 1] == '\r')
         line.size--;
-    if (++intake->line == 1 && line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0)
-        line = (struct bytes){line.data + 3, line.size - 3};
+    if (++intake->line == 1)
+        line = mark_drop(line);
     if (line.size > MAX_RECORD_BYTES)
         return error_set(err, ERROR_USAGE, "a line is over %s", size_text(MAX_RECORD_BYTES).text);
     if (memchr(line.data, 0, line.size)) {
@@ -94,26 +100,36 @@ int intake_read_lines(struct intake *intake, struct error *err)
     return input_consume(intake, lines_consume, &(struct line_reader){plain_take}, err);
 }
 
+#define JSON_SPACE " \t\r\n"
+
 /* Python reads the text again, and has integers of any size. */
 enum { JSON_FLAGS = JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL };
 
 static struct bytes leading_drop(struct bytes text, const char *characters)
 {
-    while (text.size && strchr(characters, *text.data))
+    while (text.size && *text.data && strchr(characters, *text.data))
         text = (struct bytes){text.data + 1, text.size - 1};
     return text;
+}
+
+/* The value that `text` starts with, and its size; or NULL. */
+static json_t *json_peek(struct bytes text, size_t *size)
+{
+    json_error_t end;
+    json_t *value = json_loadb(text.data, text.size, JSON_FLAGS | JSON_DISABLE_EOF_CHECK, &end);
+    *size = value ? (size_t)end.position : 0;
+    return value;
 }
 
 /* Takes the next name or value from the members of an object that is known to be valid. As a
  * command's argument, a string loses its quotes, null is nothing, and the rest is as written. */
 static bool json_word_take(struct bytes *rest, struct bytes *word, struct arena *arena)
 {
-    *rest = leading_drop(*rest, " \t\r,:");
-    json_error_t end;
-    json_t *value = json_loadb(rest->data, rest->size, JSON_FLAGS | JSON_DISABLE_EOF_CHECK, &end);
+    *rest = leading_drop(*rest, JSON_SPACE ",:");
+    size_t size;
+    json_t *value = json_peek(*rest, &size);
     if (!value)
         return false;
-    size_t size = (size_t)end.position;
     *word = (struct bytes){rest->data, json_is_null(value) ? 0 : size};
     if (json_is_string(value)) {
         word->size = json_string_length(value);
@@ -132,7 +148,7 @@ static void json_spread(const json_t *value, struct input *input, struct arena *
         json_word_take(&rest, &input->text, arena);
     if (!json_is_object(value))
         return;
-    rest = leading_drop(rest, " \t\r{");
+    rest = leading_drop(rest, JSON_SPACE "{");
     struct input_field *fields = arena_new(arena, json_object_size(value), sizeof *fields);
     while (json_word_take(&rest, &name, arena) && json_word_take(&rest, &text, arena))
         fields[input->field_count++] = (struct input_field){name.data, text};
@@ -147,7 +163,8 @@ static int json_take(struct intake *intake, struct bytes line, struct error *err
     json_t *value = json_loadb(line.data, line.size, JSON_FLAGS | JSON_REJECT_DUPLICATES, &mistake);
     if (!value) {
         error_set(err, ERROR_USAGE, "this is not a line of JSON: %s", mistake.text);
-        return error_hint(err, "give one value a line; `jq -c '.[]'` does that to an array");
+        return error_hint(err,
+                          "give one value a line, or in a *.json file one array of up to 64 MiB");
     }
     struct arena arena = {0};
     struct input input = {.text = line};
@@ -159,9 +176,49 @@ static int json_take(struct intake *intake, struct bytes line, struct error *err
     return result;
 }
 
-int intake_read_json(struct intake *intake, struct error *err)
+int intake_read_json_lines(struct intake *intake, struct error *err)
 {
     return input_consume(intake, lines_consume, &(struct line_reader){json_take}, err);
+}
+
+/* `text` is known to be one valid array. */
+static int elements_take(struct intake *intake, struct bytes text, struct error *err)
+{
+    for (text = (struct bytes){text.data + 1, text.size - 1};;) {
+        text = leading_drop(text, JSON_SPACE ",");
+        size_t size = 0;
+        json_decref(json_peek(text, &size));
+        if (!size)
+            return 0;
+        TRY(json_take(intake, (struct bytes){text.data, size}, err));
+        text = (struct bytes){text.data + size, text.size - size};
+    }
+}
+
+/* A file that starts as an array does is held whole, to see whether it is one or is lines. */
+static ssize_t json_consume(struct intake *intake, struct bytes text, bool is_last, void *arg,
+                            struct error *err)
+{
+    struct bytes array = leading_drop(mark_drop(text), JSON_SPACE);
+    if (intake->line || !array.size || *array.data != '[' || text.size > MAX_RECORD_BYTES)
+        return lines_consume(intake, text, is_last, arg, err);
+    if (!is_last)
+        return 0;
+    json_error_t mistake;
+    json_t *whole = json_loadb(array.data, array.size, JSON_FLAGS, &mistake);
+    bool is_array = whole;
+    json_decref(whole);
+    if (is_array)
+        return elements_take(intake, array, err) < 0 ? -1 : (ssize_t)text.size;
+    if (json_error_code(&mistake) == json_error_end_of_input_expected)
+        return lines_consume(intake, text, is_last, arg, err);
+    intake->line = (uint64_t)mistake.line;
+    return error_set(err, ERROR_USAGE, "this is not JSON: %s", mistake.text);
+}
+
+int intake_read_json(struct intake *intake, struct error *err)
+{
+    return input_consume(intake, json_consume, &(struct line_reader){json_take}, err);
 }
 
 /* Each pickle follows its size, in eight bytes. */

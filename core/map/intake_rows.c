@@ -82,8 +82,11 @@ static int block_store(struct rows *rows, const struct row_block *block, struct 
 
 typedef int (*block_visitor)(struct rows *rows, const struct row_block *block, struct error *err);
 
-static int reader_fail(struct rows *rows)
+/* The reader's hints name keys of a table's config. */
+static int reader_fail(struct rows *rows, struct error *err)
 {
+    if (strstr(err->hint, "read_options"))
+        error_hint(err, "give one line of names, and then rows with a cell for each");
     rows->intake->line = reader_progress(rows->reader)->error_line;
     return -1;
 }
@@ -107,7 +110,7 @@ static int blocks_visit(struct rows *rows, struct source *source, block_visitor 
     if (found <= 0)
         return found;
     if (reader_start(rows->reader, source, (struct span){0, UINT64_MAX, true}, err) < 0)
-        return reader_fail(rows);
+        return reader_fail(rows, err);
     columns_name(rows);
     for (struct row_block block; (found = reader_next(rows->reader, &block, err)) > 0;) {
         for (size_t at = 0; at < rows->count; at++) {
@@ -118,7 +121,7 @@ static int blocks_visit(struct rows *rows, struct source *source, block_visitor 
         }
         TRY(visit(rows, &block, err));
     }
-    return found < 0 ? reader_fail(rows) : source_check_unchanged(source, err);
+    return found < 0 ? reader_fail(rows, err) : source_check_unchanged(source, err);
 }
 
 static int file_visit(struct rows *rows, block_visitor visit, struct error *err)

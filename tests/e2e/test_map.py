@@ -75,11 +75,33 @@ def test_json_lines(project):
 
 
 @pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ('["a b", 1.10, [2], 3]', ["a b", "1.10", "[2]", 3]),
+        ('\ufeff\n[\r\n  "é",\r\n  true\r\n]\r\n', ["é", "true"]),
+        ("[1]\n[2]\n", ["[1]", "[2]"]),
+        ("[]", []),
+    ],
+)
+def test_a_json_array_gives_its_elements(project, text, printed):
+    project.write("in.json", text)
+    assert project.run("map", "--inputs=in.json", "--", "echo").stdout == lines(*printed)
+
+
+def test_every_task_starts_in_the_same_folder(project):
+    function = udf(project, "import os\ndef f(x): os.mkdir(x), os.chdir(x)")
+    run_map(project, lines("a", "b"), "--max-workers=1", function)
+    assert (project.root / "b").is_dir()
+
+
+@pytest.mark.parametrize(
     ("text", "args", "message"),
     [
         ("a,b\n1,2\n", ["--input-format=csv", "--", "touch", "{c}"], "stdin:2: the input has no"),
         ("a,b\n1,2\n1,2,3\n", ["--input-format=csv", "--", "touch", "{a}"], "stdin:3: "),
+        ("a,b\n1,2\n1,2,3\n", ["--input-format=csv", "--", "touch"], "one line of names"),
         ('{"a": 1}\n{oops\n', ["--input-format=jsonl", "--", "touch", "{a}"], "stdin:2: this is"),
+        ("[\n1,\n2,,\n3]", ["--input-format=json", "--", "touch"], "stdin:3: this is not JSON"),
         ("1\na\0b\n", ["--", "touch"], "stdin:2: this is not text"),
         ("1\n", ["--", "touch {}"], "no shell reads the command"),
         ("1\n", [], "either a command"),

@@ -114,6 +114,7 @@ def serve() -> None:
     gc.enable()
     channel.send(DONE)
 
+    folder = os.open(".", os.O_PATH)
     children = children_seconds()
     used = time.process_time() + children
     while True:
@@ -123,6 +124,7 @@ def serve() -> None:
         start = time.monotonic()
         failure = None
         try:
+            os.fchdir(folder)  # Whichever task ran here before may have left it.
             number, body = answer(kind, number, payload)
             imports.note()
         except BaseException as error:  # SystemExit too: it ends the task, and not the worker.
