@@ -9,13 +9,14 @@ static int take_fingerprints(struct changes *changes, struct pool *pool, struct 
     struct fingerprint_batch batch = {0};
     for (size_t i = 0; i < changes->held_count; i++) {
         struct tracked_input *input = &changes->inputs[i];
+        const struct manifest_input *was = input->forerunner ? input->forerunner->was : input->was;
         if (input->state != INPUT_ABSENT && !input->fingerprint)
             fingerprint_add(&batch, (struct fingerprint_request){
                                         .path = input->file.path,
                                         .stamp = {input->file.size, input->file.modified_ns},
                                         .changed_ns = input->file.changed_ns,
                                         .whole = &input->fingerprint,
-                                        .head_size = input->was ? input->was->stamp.size : 0,
+                                        .head_size = was ? was->stamp.size : 0,
                                         .head = &input->head_fingerprint,
                                     });
     }
@@ -52,6 +53,9 @@ static int review_changed_input(const struct changes *changes, struct tracked_in
 int append_review_changes(struct changes *changes, struct pool *pool, struct error *err)
 {
     const struct manifest *manifest = &changes->store->manifest;
+    bool has_absent = changes_count(changes, INPUT_ABSENT) > 0;
+    if (has_absent)
+        TRY(moves_find_forerunners(changes, err));
     TRY(take_fingerprints(changes, pool, err));
     for (size_t i = 0; i < manifest->output_count; i++)
         if (changes->outputs[i].state == OUTPUT_TOUCHED &&
@@ -60,7 +64,7 @@ int append_review_changes(struct changes *changes, struct pool *pool, struct err
     for (size_t i = 0; i < changes->held_count; i++)
         if (changes->inputs[i].state == INPUT_CHANGED)
             TRY(review_changed_input(changes, &changes->inputs[i], err));
-    return changes_count(changes, INPUT_ABSENT) ? moves_follow(changes, err) : 0;
+    return has_absent ? moves_follow(changes, err) : 0;
 }
 
 int append_review_outputs(const struct store *store, struct manifest *next, struct pool *pool,

@@ -67,7 +67,8 @@ static void track_inputs(struct changes *changes, struct input_list listed)
                 (struct input_file){.path = store_resolve(store, was->path, &changes->arena),
                                     .size = was->stamp.size,
                                     .modified_ns = was->stamp.modified_ns,
-                                    .changed_ns = was->changed_ns};
+                                    .changed_ns = was->changed_ns,
+                                    .inode = was->inode};
             input->state =
                 store->table->append && !changes->flags.prune ? INPUT_ABSENT : INPUT_DROPPED;
         }

@@ -21,8 +21,9 @@ struct tracked_input {
     struct input_file file;
     enum input_state state;
     const struct manifest_input *was; /* NULL if new */
+    struct tracked_input *forerunner; /* an absent input that this new one may have grown from */
     uint64_t fingerprint;
-    uint64_t head_fingerprint; /* of as many bytes as it had before */
+    uint64_t head_fingerprint; /* of as many bytes as it, or its forerunner, had before */
     bool is_read;              /* in this run */
 };
 

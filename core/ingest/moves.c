@@ -4,7 +4,14 @@
 #include "core/ingest/convert/constants.h"
 #include "core/read/file_name.h"
 
-enum { SAME_CONTENT = 1, SAME_SIZE = 2, SAME_NAME = 4, SAME_TIME = 8, SAME_STEM = 16 };
+enum {
+    SAME_CONTENT = 1,
+    SAME_SIZE = 2,
+    SAME_NAME = 4,
+    SAME_TIME = 8,
+    SAME_STEM = 16,
+    SAME_INODE = 32
+};
 
 /* What each kind of move leaves as it was, the surest first. The same content alone proves nothing:
  * two days' files may well be equal. */
@@ -15,6 +22,9 @@ static const unsigned moves[] = {
     SAME_SIZE | SAME_TIME,    /* the first two again, for inputs that have no fingerprint, */
     SAME_SIZE | SAME_NAME,    /* since they vanished before the table began to append */
 };
+
+/* The same for one that also grew. It must still start with its old content. */
+static const unsigned growing_moves[] = {SAME_INODE, SAME_NAME};
 
 struct tracer {
     struct changes *changes;
@@ -53,13 +63,16 @@ static struct bytes key_of(struct tracer *tracer, unsigned move, const struct tr
     if (move & SAME_STEM)
         return file_name_less_compression(path);
     tracer->key.size = 0;
-    wire_put(&tracer->key, move & SAME_CONTENT ? input->fingerprint : input->file.size);
-    if (move & SAME_NAME) {
-        wire_put_string(&tracer->key, telling_name(tracer, input));
-    } else {
+    if (move & (SAME_CONTENT | SAME_SIZE))
+        wire_put(&tracer->key, move & SAME_CONTENT ? input->fingerprint : input->file.size);
+    if (move & SAME_INODE)
+        wire_put(&tracer->key, input->file.inode);
+    if (move & SAME_TIME)
         wire_put_signed(&tracer->key, input->file.modified_ns);
+    if (move & SAME_NAME)
+        wire_put_string(&tracer->key, telling_name(tracer, input));
+    else
         put_columns_from_name(tracer, path);
-    }
     return buffer_bytes(&tracer->key);
 }
 
@@ -77,6 +90,15 @@ static int check_same_time(const struct tracer *tracer, const struct tracked_inp
     return error_hint(err, "if it is one, take it off the table's path; to add its rows, give it a "
                            "new name; to replace the old ones, use --prune, which drops the rows "
                            "of all inputs that have vanished");
+}
+
+static void take_place(struct tracer *tracer, struct tracked_input *input, enum input_state state,
+                       struct tracked_input *old)
+{
+    input->state = state;
+    input->was = old->was;
+    old->state = INPUT_DROPPED;
+    tracer->moved++;
 }
 
 static int follow(struct tracer *tracer, unsigned move, struct error *err)
@@ -106,10 +128,7 @@ static int follow(struct tracer *tracer, unsigned move, struct error *err)
         first[number] = next[old - inputs];
         if (!(move & SAME_CONTENT))
             result = check_same_time(tracer, old, input, err);
-        input->state = INPUT_UNCHANGED;
-        input->was = old->was;
-        old->state = INPUT_DROPPED;
-        tracer->moved++;
+        take_place(tracer, input, INPUT_UNCHANGED, old);
     }
     free(first);
     free(next);
@@ -117,25 +136,85 @@ static int follow(struct tracer *tracer, unsigned move, struct error *err)
     return result;
 }
 
-int moves_follow(struct changes *changes, struct error *err)
+static int tracer_open(struct tracer *tracer, struct changes *changes, struct error *err)
 {
     const struct store *store = changes->store;
-    struct tracer tracer = {
+    *tracer = (struct tracer){
         .changes = changes,
         .table = store->table,
         .old_root = store_resolve(store, store->manifest.root, &changes->arena),
         .constants = constants_create(store->table, err),
     };
-    int result = tracer.constants ? 0 : -1;
+    return tracer->constants ? 0 : -1;
+}
+
+static void tracer_close(struct tracer *tracer)
+{
+    constants_destroy(tracer->constants);
+    buffer_release(&tracer->key);
+}
+
+/* Inodes and names are used again, so of the absent inputs with one key it takes the latest. */
+static void find_forerunners(struct tracer *tracer, unsigned move)
+{
+    struct tracked_input *inputs = tracer->changes->inputs;
+    size_t count = tracer->changes->held_count;
+    struct interner keys = {0};
+    struct tracked_input **latest = memory_new(count, sizeof *latest); /* by key */
+    for (struct tracked_input *old = inputs; old < inputs + count; old++) {
+        if (old->state != INPUT_ABSENT || !old->file.inode || !old->was->rows)
+            continue;
+        struct tracked_input **known = &latest[interner_add(&keys, key_of(tracer, move, old))];
+        if (!*known || (*known)->file.modified_ns < old->file.modified_ns)
+            *known = old;
+    }
+    for (struct tracked_input *input = inputs; input < inputs + count; input++) {
+        uint32_t number = input->state == INPUT_NEW && !input->forerunner
+                              ? interner_find(&keys, key_of(tracer, move, input))
+                              : INTERNER_ABSENT;
+        if (number != INTERNER_ABSENT && latest[number]->file.size < input->file.size)
+            input->forerunner = latest[number];
+    }
+    free(latest);
+    interner_release(&keys);
+}
+
+int moves_find_forerunners(struct changes *changes, struct error *err)
+{
+    struct tracer tracer;
+    TRY(tracer_open(&tracer, changes, err));
+    for (size_t i = 0; i < COUNT_OF(growing_moves); i++)
+        find_forerunners(&tracer, growing_moves[i]);
+    tracer_close(&tracer);
+    return 0;
+}
+
+static void follow_growth(struct tracer *tracer)
+{
+    for (size_t i = 0; i < tracer->changes->held_count; i++) {
+        struct tracked_input *input = &tracer->changes->inputs[i], *old = input->forerunner;
+        input->forerunner = NULL; /* the inputs are about to be sorted */
+        if (old && old->state == INPUT_ABSENT && input->state == INPUT_NEW &&
+            input->head_fingerprint == old->fingerprint)
+            take_place(tracer, input, INPUT_CHANGED, old);
+    }
+}
+
+int moves_follow(struct changes *changes, struct error *err)
+{
+    const struct store *store = changes->store;
+    struct tracer tracer;
+    TRY(tracer_open(&tracer, changes, err));
+    int result = 0;
     for (size_t i = 0; i < COUNT_OF(moves) && result == 0; i++)
         result = follow(&tracer, moves[i], err);
+    follow_growth(&tracer);
     /* Nothing else is dropped while absent inputs are kept, so only old names are cut off. */
     changes_sort(changes);
     changes->input_count = changes->held_count;
     if (result == 0 && tracer.moved)
         message_print("%s: %zu input%s moved, and will not be added again", store->table->name,
                       tracer.moved, plural(tracer.moved));
-    constants_destroy(tracer.constants);
-    buffer_release(&tracer.key);
+    tracer_close(&tracer);
     return result;
 }

@@ -4,6 +4,8 @@
 
 #include "core/ingest/changes.h"
 
-/* Needs the inputs' fingerprints. Marks each such input unchanged, and forgets its old path. Fails
- * on one that may or may not be a copy. */
+/* Sets the forerunners, whose sizes say how much of each new input to fingerprint apart. */
+int moves_find_forerunners(struct changes *changes, struct error *err) MUST_CHECK;
+/* Needs the inputs' fingerprints. Marks each such input unchanged, or changed if it grew, and
+ * forgets its old path. Fails on one that may or may not be a copy. */
 int moves_follow(struct changes *changes, struct error *err) MUST_CHECK;

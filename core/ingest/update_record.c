@@ -60,6 +60,7 @@ static void record_inputs(struct update *update)
         input->stamp = (struct stamp){tracked->file.size, tracked->file.modified_ns};
         input->changed_ns = tracked->file.changed_ns;
         input->fingerprint = tracked->fingerprint;
+        input->inode = tracked->fingerprint ? tracked->file.inode : 0;
         if (tracked->is_read)
             record_facts(update, i, partition_numbers);
     }

@@ -11,7 +11,7 @@ struct input_file {
     uint64_t size;
     int64_t modified_ns;
     int64_t changed_ns; /* ctime, which shows a rewrite that kept the size and restored the mtime */
-    uint64_t inode;     /* this and the next serve only input_list_compact */
+    uint64_t inode;     /* this and the next are not sent with a task */
     bool is_link;
     /* NULL; or a plain file to read in its place, which the size and modified_ns are then of. */
     const char *content;

@@ -293,6 +293,27 @@ def test_old_rows_follow_a_new_input_that_changes_how_they_read(project):
     assert [row["fee"] for row in project.rows("visits")] == [1234, 1053.5]
 
 
+@pytest.mark.parametrize("way", ["renamed", "copied to a folder"])
+def test_append_follows_an_input_that_both_grew_and_moved(project, way):
+    start(project, write_mode="append", path="**/*.csv")
+    grown = put(project, "c", "5,TX", "6,VT")
+    if way == "renamed":
+        grown.rename(grown.with_name("done.csv"))
+    else:
+        project.write("raw/done/c.csv", grown.read_bytes())
+        grown.unlink()
+    assert "1 input moved" in project.run("run").stderr
+    assert ids(project) == [1, 2, 3, 4, 5, 6]
+    assert "up to date" in project.run("run").stderr
+
+
+def test_append_adds_a_renamed_input_that_has_other_rows(project):
+    start(project, write_mode="append")
+    put(project, "c", "6,TX", "7,TX").rename(project.root / "raw/done.csv")
+    project.run("run")
+    assert ids(project) == [1, 2, 3, 4, 5, 6, 7]
+
+
 def test_append_follows_an_input_that_grew_but_not_one_that_was_rewritten(project):
     start(project, write_mode="append")
     put(project, "c", "5,TX", "6,CT")

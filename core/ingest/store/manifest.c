@@ -90,6 +90,7 @@ static void put_inputs(struct buffer *out, const struct manifest *manifest)
         put_stamp(out, input->stamp);
         wire_put_signed(out, input->changed_ns);
         wire_put(out, input->fingerprint);
+        wire_put(out, input->inode);
         wire_put(out, input->generation);
         wire_put(out, input->rows);
         wire_put(out, input->bad_rows);
@@ -113,6 +114,7 @@ static void get_inputs(struct wire *in, struct manifest *manifest)
         input->stamp = get_stamp(in);
         input->changed_ns = wire_get_signed(in);
         input->fingerprint = wire_get(in);
+        input->inode = wire_get(in);
         input->generation = wire_get(in);
         input->rows = wire_get(in);
         input->bad_rows = wire_get(in);

@@ -13,6 +13,7 @@ struct manifest_input {
     struct stamp stamp;
     int64_t changed_ns;
     uint64_t fingerprint; /* 0: not taken */
+    uint64_t inode;       /* kept only with a fingerprint */
     uint64_t generation;  /* the one that brought in this content */
     uint64_t rows, bad_rows, bad_values;
     uint64_t reject_bytes;           /* of its lines in the file of rejects */
