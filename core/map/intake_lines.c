@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include "core/base/utf8.h"
 #include "core/map/intake.h"
 #include "core/read/reader.h"
 
@@ -53,8 +54,8 @@ struct line_reader {
 
 static struct bytes mark_drop(struct bytes text)
 {
-    bool is_marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
-    return is_marked ? (struct bytes){text.data + 3, text.size - 3} : text;
+    size_t mark = byte_order_mark_size(text);
+    return (struct bytes){text.data + mark, text.size - mark};
 }
 
 static int line_take(struct intake *intake, const struct line_reader *reader, struct bytes line,
@@ -82,7 +83,7 @@ static ssize_t lines_consume(struct intake *intake, struct bytes text, bool is_l
     while (at < text.size) {
         const char *end = memchr(text.data + at, has_no_newline ? '\r' : '\n', text.size - at);
         size_t size = end ? (size_t)(end - text.data) - at : text.size - at;
-        if (!end && !is_last && size <= MAX_RECORD_BYTES + sizeof "\xef\xbb\xbf\r")
+        if (!end && !is_last && size <= MAX_RECORD_BYTES + sizeof(BYTE_ORDER_MARK "\r"))
             break;
         TRY(line_take(intake, arg, (struct bytes){text.data + at, size}, err));
         at += size + (end != NULL);

@@ -1,6 +1,7 @@
 /* What the reader shares with its two formats, delimited and fixed-width text. */
 #pragma once
 
+#include "core/base/utf8.h"
 #include "core/read/dialect.h"
 #include "core/read/names.h"
 #include "core/read/reader.h"
@@ -59,14 +60,6 @@ struct text_format {
 };
 
 extern const struct text_format delimited_format, fixed_width_format;
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* Of one that text follows; else 0. */
-static inline size_t byte_order_mark_size(struct bytes text)
-{
-    return text.size > 3 && memcmp(text.data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-}
 
 /* The number of leading bytes that are valid in the member's encoding. */
 size_t reader_valid_size(const struct reader *reader, struct bytes text);

@@ -43,7 +43,7 @@ int json_records_start(struct json_records *records, struct span span, struct er
     }
     struct view view;
     TRY(window_view(window, BLOCK_BYTES, &view, err));
-    size_t mark = view.size >= 3 && memcmp(view.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t mark = byte_order_mark_size((struct bytes){view.data, view.size});
     records->place.at = mark;
     records->pairs.count = 0;
     records->place.layout =

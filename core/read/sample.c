@@ -181,7 +181,10 @@ size_t sample_find_other_header(const struct sample *sample, size_t header)
     size_t widest = 0; /* of the records in between */
     for (size_t next = header + 1; next + 1 < MIN(sample->count, header + MOST_NOTES); next++) {
         size_t used = used_fields(sample, next);
-        bool set_apart = follows_gap(sample, next) && !follows_gap(sample, next + 1);
+        /* After full rows of more than a key and a value, a blank line is only a blank line. */
+        bool follows_rows = widest > 2 && widest >= used;
+        bool set_apart =
+            !follows_rows && follows_gap(sample, next) && !follows_gap(sample, next + 1);
         bool ends_prose = prose && !sample_is_prose(sample, next);
         if (could_be_names(sample, header, next)) {
             size_t unnamed = used > widest ? count_unnamed(sample, header, used) : 0;

@@ -213,7 +213,7 @@ static void add_chunk(struct texts *texts, const char *text, const struct cell *
     size_t count = 0;
     for (size_t i = 0; i < size; i++) {
         rows[count] = (uint8_t)i;
-        count += valid[i];
+        count += valid[i] != 0;
     }
     for (size_t i = 0; i < count; i++)
         kept[i] = cells[rows[i]];

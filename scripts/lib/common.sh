@@ -25,13 +25,18 @@ usage() {
     exit "$1"
 }
 
+# libraries_install: brings the libraries that a build can do without.
+libraries_install() {
+    duckdb_install || step "DuckDB was not installed: SQL, JSON and Parquet input need it"
+    (conda_environment snappy snappy=1.2.2) >/dev/null || step "using the system's slower Snappy"
+}
+
 # configure_tree DIR [CMAKE_OPTION...]
 configure_tree() {
     local dir=$1 generator="Unix Makefiles"
     shift
     if command -v ninja >/dev/null; then generator=Ninja; fi
-    duckdb_install || step "DuckDB was not installed: SQL, JSON and Parquet input need it"
-    (conda_environment snappy snappy=1.2.2) >/dev/null || step "using the system's slower Snappy"
+    libraries_install
     # Unlike -G, the variable yields to the generator of a tree that already exists.
     CMAKE_GENERATOR=$generator cmake -S . -B "$dir" --log-level=WARNING \
         -DCMAKE_BUILD_TYPE=Release ${FAIRWAY_WERROR:+"-DFAIRWAY_WERROR=$FAIRWAY_WERROR"} "$@" >&2
