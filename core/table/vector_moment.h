@@ -52,5 +52,5 @@ VECTOR lanes scan_micros(const char *text, const struct cell *cells, lanes *bad)
     *bad |= ((joint != (' ' ^ '0')) & (joint != ('T' ^ '0'))) | (hour > 23);
     lanes seconds =
         multiply(hour, each(3600)) + multiply(two_digits(time, 3), each(60)) + two_digits(time, 6);
-    return days * MICROS_PER_DAY + multiply(seconds, each(MICROS_PER_SECOND));
+    return (days & ~*bad) * MICROS_PER_DAY + multiply(seconds, each(MICROS_PER_SECOND));
 }
