@@ -27,6 +27,13 @@ if(ICONV_LIBRARY)
   target_link_libraries(fairway_core PUBLIC ${ICONV_LIBRARY})
 endif()
 
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::CORE_LIBS)
+check_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h HAVE_XXH_DISPATCH)
+if(HAVE_XXH_DISPATCH)
+  set_source_files_properties(base/hash.c PROPERTIES COMPILE_DEFINITIONS HAVE_XXH_DISPATCH)
+endif()
+
 add_library(fairway-hdf5 MODULE write/hdf5/library.c)
 target_include_directories(fairway-hdf5 SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(fairway-hdf5 PRIVATE fairway_core ${HDF5_C_LIBRARIES})

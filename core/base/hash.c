@@ -1,6 +1,9 @@
 #include "core/base/hash.h"
 
 #include <xxhash.h>
+#ifdef HAVE_XXH_DISPATCH
+#include <xxh_x86dispatch.h> /* the same values, from code chosen for the CPU */
+#endif
 
 #include "core/base/memory.h"
 

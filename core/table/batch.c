@@ -35,6 +35,12 @@ void batch_reserve(struct batch *batch, size_t extra)
     }
 }
 
+void batch_expect(struct batch *batch, size_t rows)
+{
+    for (size_t i = 0; i < batch->column_count; i++)
+        batch->columns[i].texts.expected = rows;
+}
+
 void batch_clear(struct batch *batch)
 {
     for (size_t i = 0; i < batch->column_count; i++)

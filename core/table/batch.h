@@ -42,6 +42,8 @@ struct batch *batch_create(struct schema schema);
 void batch_destroy(struct batch *batch);
 /* Makes room for `extra` more rows. Fill them in every column, then add to batch->rows. */
 void batch_reserve(struct batch *batch, size_t extra);
+/* Says how many rows an empty batch will get, so that it shares no strings in vain. */
+void batch_expect(struct batch *batch, size_t rows);
 /* Drops the rows and keeps the memory. */
 void batch_clear(struct batch *batch);
 /* The bytes that the rows take. It depends on the rows alone, so output may be cut by it. */

@@ -222,6 +222,9 @@ void batch_splitter_begin(struct batch_splitter *splitter, const struct batch *b
     splitter->selections = selections;
     splitter->left = count;
     splitter->ready = 0;
+    /* Growing step by step would copy the fragments, and touch twice their memory. */
+    splitter->fragments.size = 0;
+    buffer_reserve(&splitter->fragments, count ? batch_bytes(batch) : 0);
     splitter->cursors = memory_resize(splitter->cursors, column_count, sizeof *splitter->cursors);
 }
 

@@ -120,6 +120,8 @@ static bool keep_sharing(struct texts *texts)
         size_t repeats = lookups - (texts->count - texts->judged_count);
         size_t most_strings =
             MIN(MOST_SHARED_COUNT, MOST_SHARED_BYTES / (texts->bytes.size / texts->count + 1));
+        if (texts->expected)
+            most_strings = MIN(most_strings, texts->expected);
         texts->unshared =
             repeats * most_strings < lookups * (texts->count + texts->judged_count) / 2 &&
             repeats < 4 * (lookups - repeats);
@@ -250,7 +252,7 @@ uint32_t texts_add(struct texts *texts, struct bytes text)
 void texts_clear(struct texts *texts)
 {
     /* A table far bigger than its use would make clearing cost more than filling. */
-    if (texts->slot_count / 64 > texts->lookups + FIRST_SLOT_COUNT) {
+    if (texts->slot_count / 16 > texts->count + CHUNK_ROWS) {
         free(texts->slots);
         texts->slots = NULL;
         texts->slot_count = 0;
@@ -260,6 +262,7 @@ void texts_clear(struct texts *texts)
     texts->count = 0;
     texts->bytes.size = 0;
     texts->lookups = texts->judged_lookups = texts->judged_count = 0;
+    texts->expected = 0;
     texts->unshared = false;
 }
 

@@ -11,7 +11,8 @@ struct texts {
     uint32_t count;
     uint32_t *offsets; /* string i is bytes.data[offsets[i]] up to offsets[i + 1] */
     struct buffer bytes;
-    bool unshared; /* sharing did not pay, so equal strings may now have different codes */
+    bool unshared;   /* sharing did not pay, so equal strings may now have different codes */
+    size_t expected; /* how many strings will be added, repeats included; 0 if that is unknown */
 
     size_t offset_capacity;
     struct text_key *keys; /* by code plus one, while strings are shared */

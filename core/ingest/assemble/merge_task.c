@@ -46,6 +46,11 @@ static void hold_share(struct merger *merger, struct bytes folder, struct held_s
     merger->chains[chain].last = number;
 }
 
+static struct bytes rows_of(const struct merger *merger, const struct held_share *share)
+{
+    return (struct bytes){merger->window->data + share->start, share->size};
+}
+
 static int write_batch(struct merger *merger, struct bytes folder, uint64_t order,
                        struct error *err)
 {
@@ -59,6 +64,15 @@ static int write_batch(struct merger *merger, struct bytes folder, uint64_t orde
     return 0;
 }
 
+/* The rows from a share up to the next piece. */
+static size_t rows_ahead(const struct merger *merger, size_t at)
+{
+    size_t rows = 0;
+    for (; at != NO_SHARE && merger->shares[at].size; at = merger->shares[at].next)
+        rows += batch_encoded_rows(rows_of(merger, &merger->shares[at]));
+    return rows;
+}
+
 static int join_partition(struct merger *merger, uint32_t chain, struct error *err)
 {
     struct step_worker *worker = merger->worker;
@@ -67,9 +81,11 @@ static int join_partition(struct merger *merger, uint32_t chain, struct error *e
     uint64_t order = 0;
     for (size_t at = merger->chains[chain].first; at != NO_SHARE; at = merger->shares[at].next) {
         const struct held_share *share = &merger->shares[at];
-        struct bytes rows = {merger->window->data + share->start, share->size};
-        if (!worker->batch->rows)
+        struct bytes rows = rows_of(merger, share);
+        if (!worker->batch->rows) {
             order = share->order;
+            batch_expect(worker->batch, rows_ahead(merger, at));
+        }
         if (rows.size)
             TRY(batch_decode(&worker->reader.codec, rows, 0, batch_encoded_rows(rows),
                              worker->batch, err));
