@@ -30,6 +30,13 @@ void *memory_new(size_t count, size_t size)
     return memory_checked(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
+void *memory_new_slots(size_t count, size_t size)
+{
+    void *slots = memory_resize(NULL, count, size);
+    explicit_bzero(slots, count * size); /* the compiler would turn memset back into calloc */
+    return slots;
+}
+
 void *memory_resize(void *memory, size_t count, size_t size)
 {
     return memory_checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));

@@ -17,6 +17,9 @@
 
 /* Zeroed. */
 void *memory_new(size_t count, size_t size) NEVER_NULL;
+/* Zeroed by writing, for a hash table. Reading a fresh page before writing it takes two faults, and
+ * the second interrupts every other thread. */
+void *memory_new_slots(size_t count, size_t size) NEVER_NULL;
 /* New bytes are not zeroed. */
 void *memory_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 /* Returns an array with room for `needed` items, at least doubling *capacity when it grows. */

@@ -47,7 +47,7 @@ ALWAYS_INLINE uint64_t keys_differ(struct text_key a, struct text_key b)
 static void resize_slots(struct texts *texts, uint32_t slot_count)
 {
     free(texts->slots);
-    uint32_t *slots = texts->slots = memory_new(slot_count, sizeof *slots);
+    uint32_t *slots = texts->slots = memory_new_slots(slot_count, sizeof *slots);
     texts->slot_count = slot_count;
     texts->keys = memory_resize(texts->keys, slot_count / SLOTS_PER_KEY + 1, sizeof *texts->keys);
     texts->keys[0] = (struct text_key){0};

@@ -47,7 +47,7 @@ static struct held_key *set_key(const struct key_set *set, uint64_t place)
 
 static void set_resize(struct key_set *set, size_t slot_count)
 {
-    struct slot *slots = memory_new(slot_count, sizeof *slots);
+    struct slot *slots = memory_new_slots(slot_count, sizeof *slots);
     for (size_t i = 0; i < set->slot_count; i++) {
         if (!set->slots[i].place)
             continue;

@@ -16,7 +16,7 @@ static void prepare(struct dictionary *dictionary, size_t count, size_t slot_cou
     if (dictionary->slot_count < slot_count) {
         free(dictionary->slots);
         dictionary->slot_count = MAX(slot_count, 2 * dictionary->slot_count);
-        dictionary->slots = memory_new(dictionary->slot_count, sizeof(uint32_t));
+        dictionary->slots = memory_new_slots(dictionary->slot_count, sizeof(uint32_t));
     }
     dictionary->size = 0;
 }
