@@ -167,8 +167,13 @@ static void put_boundary(struct buffer *sql, uint64_t offset, uint64_t size)
                   size, MIN(offset, size));
 }
 
+struct row_range {
+    uint64_t first, end;
+};
+
+/* The reader's progress is in bytes, as for text: the rows' share of the member's `size`. */
 static int find_rows(struct parquet_reader *reader, struct span span, uint64_t size,
-                     struct error *err)
+                     struct row_range *rows, struct error *err)
 {
     struct buffer *sql = &reader->sql;
     sql->size = 0;
@@ -177,14 +182,19 @@ static int find_rows(struct parquet_reader *reader, struct span span, uint64_t s
     buffer_format(sql, ", ");
     put_boundary(sql, span.end, size);
     buffer_format(sql,
-                  " FROM (SELECT sum(row_group_num_rows) OVER (ORDER BY row_group_id) - "
+                  ", coalesce(min(total), 0)::BIGINT "
+                  "FROM (SELECT sum(row_group_num_rows) OVER (ORDER BY row_group_id) - "
                   "row_group_num_rows AS first, sum(row_group_num_rows) OVER () AS total "
                   "FROM parquet_metadata('%s') WHERE column_id = 0)",
                   sql_lent_path(0).text);
     TRY(sql_query(reader->session, buffer_string(sql), err));
     TRY(sql_next(reader->session, err));
-    reader->progress.start = *(const uint64_t *)sql_column(reader->session, 0).values;
-    reader->progress.stop = *(const uint64_t *)sql_column(reader->session, 1).values;
+    rows->first = *(const uint64_t *)sql_column(reader->session, 0).values;
+    rows->end = *(const uint64_t *)sql_column(reader->session, 1).values;
+    uint64_t total = *(const uint64_t *)sql_column(reader->session, 2).values;
+    double row_bytes = (double)size / (double)MAX(total, 1);
+    reader->progress.start = (uint64_t)((double)rows->first * row_bytes);
+    reader->progress.stop = (uint64_t)((double)rows->end * row_bytes);
     return drain(reader->session, err);
 }
 
@@ -204,8 +214,9 @@ static int start_span(struct parquet_reader *reader, const struct file *file, st
         if (has_convoy != 0)
             return MIN(has_convoy, 0);
     }
+    struct row_range rows = {0};
     if (!is_whole)
-        TRY(find_rows(reader, span, size, err));
+        TRY(find_rows(reader, span, size, &rows, err));
     struct buffer *sql = &reader->sql;
     sql->size = 0;
     if (is_whole)
@@ -214,7 +225,7 @@ static int start_span(struct parquet_reader *reader, const struct file *file, st
         buffer_format(sql,
                       ", file_row_number = true) WHERE file_row_number >= %" PRIu64
                       " AND file_row_number < %" PRIu64,
-                      reader->progress.start, reader->progress.stop);
+                      rows.first, rows.end);
     return scan(reader, is_whole ? "*" : "* EXCLUDE (file_row_number)", buffer_string(sql), err);
 }
 

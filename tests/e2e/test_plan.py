@@ -71,6 +71,20 @@ def test_a_sample_predicts_the_whole_tables_files(project, packing):
     assert stages["convert"] == tasks["visits: convert"]
 
 
+def test_a_row_group_that_outlasts_its_split_counts_whole(project):
+    for number in range(12):
+        table = pyarrow.csv.read_csv(io.BytesIO(rows(number * 20_000, 20_000).encode()))
+        pyarrow.parquet.write_table(table, project.write(f"raw/{number:02}.parquet", b""))
+    performance = {"split_size_mb": 0.1}
+    project.config({"tables": [{"name": "visits", "path": "raw"}], "performance": performance})
+
+    (table,) = plan(project)["tables"]
+    project.run("run")
+
+    written = sum(file.stat().st_size for file in project.files("visits"))
+    assert table["output_bytes"] == pytest.approx(written, rel=0.15)
+
+
 def test_partitions_in_the_names_of_files_that_were_not_sampled_count(project):
     table = {"naming_pattern": r"(?P<day>\d+)\.csv", "partition_by": ["day"]}
     write_files(project, 40, 500, table, performance={"split_size_mb": 0.01})

@@ -98,8 +98,7 @@ static void outline_splits(const struct conversion *conversion, struct expansion
     }
 }
 
-/* Parquet is read in whole row groups, and its reader counts rows and not bytes. So its splits are
- * sampled uncut, and taken at their planned size. */
+/* Parquet is read in whole row groups, so its splits are sampled uncut. */
 static bool is_parquet(const struct conversion *conversion, const struct split *split)
 {
     const struct conversion_request *request = &conversion->request;
@@ -184,11 +183,12 @@ static void keep_sample(struct conversion *conversion, struct expansion expansio
 static double text_read(const struct conversion *conversion, const struct split *split,
                         struct expansion expansion)
 {
-    if (is_parquet(conversion, split))
-        return split_text(conversion, split, expansion);
     uint64_t text = 0;
     for (size_t i = 0; i < split->outcome.part_count; i++)
         text += split->outcome.parts[i].progress.stop - split->outcome.parts[i].progress.start;
+    /* Parquet's reader tells its place only in a member that was cut. */
+    if (text == 0 && split->cut.begin == 0 && is_parquet(conversion, split))
+        return split_text(conversion, split, expansion);
     return (double)text;
 }
 
