@@ -11,7 +11,7 @@ endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
 option(FAIRWAY_WERROR "Treat warnings as errors" OFF)
-option(FAIRWAY_TESTS "Build the unit tests" OFF)
+option(FAIRWAY_TESTS "Build the unit tests, and the programs that the other tests use" OFF)
 option(FAIRWAY_FUZZ "Build the fuzzers, and everything with their instrumentation (needs clang)" OFF)
 set(FAIRWAY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
