@@ -68,21 +68,25 @@ static bool has_numeric_field(const struct sample *sample, size_t record)
     return false;
 }
 
-/* Whether some column is a word in this record, and numbers in the records below. */
+/* Whether a column is a word in this record, and numbers in the records below. */
+static bool column_heads_numbers(const struct sample *sample, size_t header, size_t column)
+{
+    size_t numbers = 0, filled = 0;
+    for (size_t i = header + 1; i < sample->count; i++) {
+        if (column < sample->records[i].fields && field_of(sample, i, column).size > 0) {
+            numbers += looks_numeric(field_of(sample, i, column));
+            filled++;
+        }
+    }
+    struct bytes name = field_of(sample, header, column);
+    return numbers * 2 > filled && !text_is_null_word(name) && !looks_numeric(name);
+}
+
 static bool heads_numbers(const struct sample *sample, size_t header)
 {
-    for (size_t column = 0; column < used_fields(sample, header); column++) {
-        size_t numbers = 0, filled = 0;
-        for (size_t i = header + 1; i < sample->count; i++) {
-            if (column < sample->records[i].fields && field_of(sample, i, column).size > 0) {
-                numbers += looks_numeric(field_of(sample, i, column));
-                filled++;
-            }
-        }
-        struct bytes name = field_of(sample, header, column);
-        if (numbers * 2 > filled && !text_is_null_word(name) && !looks_numeric(name))
+    for (size_t column = 0; column < used_fields(sample, header); column++)
+        if (column_heads_numbers(sample, header, column))
             return true;
-    }
     return false;
 }
 
@@ -179,6 +183,8 @@ size_t sample_find_other_header(const struct sample *sample, size_t header)
     bool remark = memcmp(text.data, "# ", 2) == 0, phrase = memchr(first.data, ' ', first.size);
     bool prose = sample->scan->syntax.delimiter == ',' && sample_is_prose(sample, header);
     size_t widest = 0; /* of the records in between */
+    /* A number beside a word tells a key and its value from names and their units. */
+    bool has_values = !looks_numeric(first) && has_numeric_field(sample, header);
     for (size_t next = header + 1; next + 1 < MIN(sample->count, header + MOST_NOTES); next++) {
         size_t used = used_fields(sample, next);
         /* After full rows of more than a key and a value, a blank line is only a blank line. */
@@ -194,10 +200,13 @@ size_t sample_find_other_header(const struct sample *sample, size_t header)
             bool differs = unnamed > 0 || set_apart || ends_prose || (remark && widest == 0);
             if (differs && heads_numbers(sample, next))
                 return next;
+            if (has_values && used == 2 && column_heads_numbers(sample, next, 0))
+                return next;
         }
         if (looks_numeric(field_of(sample, next, 0))) /* a row: notes start with a word */
             break;
         prose &= !ends_prose;
+        has_values |= has_numeric_field(sample, next);
         widest = MAX(widest, used);
     }
     return 0;

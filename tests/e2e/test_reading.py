@@ -89,6 +89,8 @@ def test_a_comma_in_the_title_does_not_choose_the_delimiter(project, delimiter, 
         ("Visits by town, 2024\nSource: Office, Bonn\n", "name,town\nAl,Bonn\n"),
         ("Visits by town,\n", "name,town\nAl,Bonn\n"),
         ("Title,Visits\nDate,2024-01-31\n\n", "id,town\n1,Bonn\n"),
+        ("Station,Oslo\nHeight,94\n", "date,temp\n2024-01-01,3.5\n2024-01-02,4\n"),
+        ("Year,2024\n", "id,town\n1,Bonn\n2,Ulm\n"),
         ("Report,,\nDate,2024-01-31,\n", "id,town,fee\n1,Bonn,2\n"),
     ],
 )
@@ -110,6 +112,11 @@ def test_notes_as_wide_as_the_table_are_not_taken_for_its_names(project, notes, 
 def test_rows_of_words_are_not_taken_for_names(project, text):
     ingest(project, text)
     assert project.read("t")["name"].to_pylist() == ["Al", "Jo", "Bo"]
+
+
+def test_a_row_of_units_is_a_row(project):
+    ingest(project, "depth,temp\nmetres,celsius\n1,3.5\n2,4\n")
+    assert project.read("t")["depth"].to_pylist() == ["metres", "1", "2"]
 
 
 def test_a_title_s_comma_does_not_outweigh_the_delimiter(project):
