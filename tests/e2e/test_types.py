@@ -98,6 +98,18 @@ def test_the_last_row_of_the_last_file_decides(project):
     assert project.digests("t") == widened
 
 
+def test_a_late_word_among_numbers_is_pointed_out_once(project):
+    rows = "id,fee,town\n" + "1,2,Bonn\n" * 3000
+    files = {"a.csv": rows, "b.csv": rows + "Total,2.5,7\n", "c.csv": rows + "Total,1,x\n"}
+    said = ingest(project, files).stderr
+    assert 'column "id" is STRING, since raw/b.csv has a value that is not BIGINT' in said
+    assert said.count("is STRING") == 1
+
+    said = ingest(project, files, read_options={"null_values": ["Total"]}).stderr
+    assert "is STRING" not in said
+    assert project.read("t")["id"].type == pa.int64()
+
+
 @pytest.mark.parametrize(
     ("text", "option", "read_options", "value"),
     [

@@ -54,20 +54,27 @@ static bool reads_alike(struct shape *now, const struct shape *before)
     return true;
 }
 
-int conversion_keeps_values(struct conversion *conversion, const struct bytes *earlier,
-                            size_t count, struct error *err)
+struct shape *conversion_shape_of(const struct conversion *conversion, const struct bytes *encoded,
+                                  size_t count, struct error *err)
 {
     struct interner merged = {0};
     struct census census = {0};
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++)
-        result = merge_once(&census, &merged, earlier[i], err);
-    if (result == 0) {
-        struct shape *before = shape_create(conversion->request.table, &census);
-        result = reads_alike(conversion->shape, before);
-        shape_destroy(before);
-    }
+        result = merge_once(&census, &merged, encoded[i], err);
+    struct shape *shape = result == 0 ? shape_create(conversion->request.table, &census) : NULL;
     census_release(&census);
     interner_release(&merged);
-    return result;
+    return shape;
+}
+
+int conversion_keeps_values(struct conversion *conversion, const struct bytes *earlier,
+                            size_t count, struct error *err)
+{
+    struct shape *before = conversion_shape_of(conversion, earlier, count, err);
+    if (!before)
+        return -1;
+    bool alike = reads_alike(conversion->shape, before);
+    shape_destroy(before);
+    return alike;
 }

@@ -191,6 +191,52 @@ static void report_doubts(const struct conversion *conversion)
     }
 }
 
+/* Names the columns that `input` turns into text, and marks them as text in `sampled`. */
+static void report_text_in(struct conversion *conversion, size_t input, struct shape *sampled,
+                           size_t *notes)
+{
+    struct census census = {0};
+    struct error unused;
+    bool is_read = census_merge(&census, conversion_evidence(conversion, input), &unused) == 0;
+    for (size_t i = 0; is_read && i < census_count(&census); i++) {
+        const struct census_column *column = &census.columns[i];
+        uint32_t at = census_find(&sampled->columns, column->name);
+        if (at == INTERNER_ABSENT || !evidence_is_text(column->seen))
+            continue;
+        struct reading *first = &sampled->readings[at];
+        if (first->declared || type_is_text(first->type) || ++*notes > MAX_COLUMN_NOTES)
+            continue;
+        message_print("%s: column %s is STRING, since %s has a value that is not %s like the first "
+                      "rows\n  hint: to find it, declare that type under schema; if it stands for "
+                      "no value, list it under read_options.null_values",
+                      conversion->request.table->name, quoted_text(bytes_of(column->name)).text,
+                      input_name(conversion, input), type_name(first->type).text);
+        *first = (struct reading){0};
+    }
+    census_release(&census);
+}
+
+/* One stray word, such as a row of totals, is easily missed among a million numbers. */
+static void report_late_text(struct conversion *conversion)
+{
+    size_t count = conversion->request.inputs.count, notes = 0;
+    struct bytes *samples = memory_new(count, sizeof *samples);
+    for (size_t i = 0; i < count; i++)
+        samples[i] = conversion->surveys[i].evidence;
+    struct error unused;
+    struct shape *sampled = conversion_shape_of(conversion, samples, count, &unused);
+    struct interner kinds = {0};
+    for (size_t i = 0; sampled && i < count; i++) {
+        uint32_t known = kinds.count;
+        if (conversion->inputs[i].part_count &&
+            interner_add(&kinds, conversion_evidence(conversion, i)) == known)
+            report_text_in(conversion, i, sampled, &notes);
+    }
+    interner_release(&kinds);
+    shape_destroy(sampled);
+    free(samples);
+}
+
 /* Only a note, since years and wavelengths do name columns. */
 static void report_names_like_values(const struct conversion *conversion)
 {
@@ -271,6 +317,7 @@ void conversion_report(struct conversion *conversion)
     report_compressed_twins(conversion);
     report_drift(conversion);
     report_doubts(conversion);
+    report_late_text(conversion);
     report_names_like_values(conversion);
     report_lone_column(conversion);
     report_encoded_keys(conversion);

@@ -68,6 +68,9 @@ int conversion_plan(struct conversion *conversion, const size_t *inputs, size_t 
 
 /* columns.c: derives the census and the shape anew from all evidence that can be trusted. */
 int conversion_settle(struct conversion *conversion, struct error *err) MUST_CHECK;
+/* The shape that some encoded censuses alone would give, for the caller to destroy; or NULL. */
+struct shape *conversion_shape_of(const struct conversion *conversion, const struct bytes *encoded,
+                                  size_t count, struct error *err);
 
 /* facts.c: the input's encoded census. */
 struct bytes conversion_evidence(struct conversion *conversion, size_t input);
