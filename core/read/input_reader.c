@@ -75,7 +75,7 @@ int input_reader_start(struct input_reader *reader, struct source *source, struc
 bool input_reader_can_split(const struct input_reader *reader)
 {
     if (is_parquet(reader))
-        return reader->parquet.can_split;
+        return reader->parquet.can_split && !reader->parquet.has_one_row_group;
     return reader->member.splittable && (!is_json(reader) || json_reader_can_split(&reader->json));
 }
 

@@ -249,6 +249,7 @@ static int start(struct parquet_reader *reader, struct source *source, struct sp
     TRY(parquet_tail_load(&reader->tail, file, err));
     struct parquet_schema schema = parquet_tail_schema(&reader->tail);
     reader->has_int96 = schema.has_int96;
+    reader->has_one_row_group = schema.has_one_row_group;
     if (!schema.wide_decimal.data) {
         if (start_span(reader, file, span, member->size, err) == 0)
             return 0;

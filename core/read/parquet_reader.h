@@ -18,7 +18,7 @@ struct parquet_reader {
     struct names names;
     struct reader_progress progress;
     struct type *types; /* by column */
-    bool can_split, has_int96;
+    bool can_split, has_one_row_group, has_int96;
 
     struct file copy; /* of a member that DuckDB cannot read where it is */
     struct parquet_tail tail;

@@ -8,7 +8,9 @@
 /* In Thrift's compact form: the logical type TIMESTAMP(isAdjustedToUTC, NANOS). */
 #define ZONED_NANOSECONDS "\x8c\x11\x1c\x3c\0\0\0"
 
-enum { NO_ZONE = 0x12, VERSION_FIELD = 0x15, SCHEMA_FIELD = 0x19, LONG_LIST = 15 };
+enum { NO_ZONE = 0x12, LONG_LIST = 15, LIST_OF_ONE_STRUCT = 0x1c };
+/* A footer's first fields, in order. */
+enum { VERSION_FIELD = 0x15, SCHEMA_FIELD = 0x19, ROWS_FIELD = 0x16, ROW_GROUPS_FIELD = 0x19 };
 enum { THRIFT_BYTE = 3, THRIFT_I64 = 6, THRIFT_BINARY = 8, THRIFT_STRUCT = 12 };
 /* The fields of a schema element, and the physical type, that matter here. */
 enum { ELEMENT_TYPE = 1, ELEMENT_NAME = 4, ELEMENT_PRECISION = 8, INT96 = 3 };
@@ -88,6 +90,10 @@ struct parquet_schema parquet_tail_schema(const struct parquet_tail *tail)
     for (; count && !in.broken; count--)
         take_element(&in, &schema);
     schema.bytes.size = in.broken ? 0 : (size_t)(in.rest.data - schema.bytes.data);
+    in.broken |= take_byte(&in) != ROWS_FIELD;
+    wire_get(&in);
+    in.broken |= take_byte(&in) != ROW_GROUPS_FIELD;
+    schema.has_one_row_group = take_byte(&in) == LIST_OF_ONE_STRUCT && !in.broken;
     return schema;
 }
 

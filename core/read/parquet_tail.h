@@ -20,6 +20,7 @@ struct parquet_schema {
     struct bytes
         wide_decimal; /* the name of a column of over 38 digits; its data is NULL if none */
     bool has_int96;
+    bool has_one_row_group;
 };
 
 struct parquet_schema parquet_tail_schema(const struct parquet_tail *tail);

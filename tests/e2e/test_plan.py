@@ -39,7 +39,7 @@ def write_files(project, count=4, size=20_000, table=None, **settings):
     return project
 
 
-@pytest.mark.parametrize("packing", ["plain", "one file", "gzip", "zip", "parquet"])
+@pytest.mark.parametrize("packing", ["plain", "one file", "utf-16", "gzip", "zip", "parquet"])
 def test_a_sample_predicts_the_whole_tables_files(project, packing):
     texts = [rows(number * 4000, 4000) for number in range(60)]
     if packing == "zip":
@@ -51,12 +51,17 @@ def test_a_sample_predicts_the_whole_tables_files(project, packing):
         pyarrow.parquet.write_table(table, project.write("raw/all.parquet", b""), 7000)
     elif packing == "one file":
         project.write("raw/all.csv", rows(0, 240_000))
+    elif packing == "utf-16":
+        for number, text in enumerate(texts):
+            project.write(f"raw/{number:02}.csv", text.encode("utf-16"))
     else:
         for number, text in enumerate(texts):
             packed = gzip.compress(text.encode(), 1) if packing == "gzip" else text
             project.write(f"raw/{number:02}.csv{'.gz' * (packing == 'gzip')}", packed)
     performance = {"split_size_mb": 0.15, "target_file_size_mb": 0.1}
-    project.config({"tables": [{"name": "visits", "path": "raw"}], "performance": performance})
+    options = {"encoding": "utf-16"} if packing == "utf-16" else {}
+    tables = [{"name": "visits", "path": "raw", "read_options": options}]
+    project.config({"tables": tables, "performance": performance})
 
     planned = plan(project)
     project.run("run")
@@ -71,16 +76,20 @@ def test_a_sample_predicts_the_whole_tables_files(project, packing):
     assert stages["convert"] == tasks["visits: convert"]
 
 
-def test_a_row_group_that_outlasts_its_split_counts_whole(project):
+@pytest.mark.parametrize("group_rows", [19_000, 20_000])
+def test_a_row_group_that_outlasts_its_split_counts_whole(project, group_rows):
     for number in range(12):
         table = pyarrow.csv.read_csv(io.BytesIO(rows(number * 20_000, 20_000).encode()))
-        pyarrow.parquet.write_table(table, project.write(f"raw/{number:02}.parquet", b""))
+        pyarrow.parquet.write_table(table, project.write(f"raw/{number:02}.parquet", b""), group_rows)
     performance = {"split_size_mb": 0.1}
     project.config({"tables": [{"name": "visits", "path": "raw"}], "performance": performance})
 
-    (table,) = plan(project)["tables"]
+    planned = plan(project)
     project.run("run")
 
+    (table,) = planned["tables"]
+    stages = {stage["name"]: stage["tasks"] for stage in planned["here"]["stages"]}
+    assert (stages["convert"] == 12) == (group_rows == 20_000)
     written = sum(file.stat().st_size for file in project.files("visits"))
     assert table["output_bytes"] == pytest.approx(written, rel=0.15)
 

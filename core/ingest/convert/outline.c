@@ -2,6 +2,7 @@
 
 #include "core/ingest/convert/constants.h"
 #include "core/ingest/convert/state.h"
+#include "core/read/encoding.h"
 
 enum {
     PICKS = 8,
@@ -9,6 +10,7 @@ enum {
     LEAST_HEAD_BYTES = 1 << 20,
     PROBED_INPUTS = 4,
     PROBE_BYTES = 4 << 20,
+    PROBE_STEP_BYTES = 256 << 10,
 };
 
 /* Bytes of text for each byte on disk. */
@@ -22,24 +24,48 @@ static bool is_compressed(const struct input_file *file)
     return file_kind_of(file->path).compression != COMPRESSION_NONE;
 }
 
-/* Unpacks the start of a file, and adds to both counts. A fault is for the conversion to report. */
-static void probe(const struct table_config *table, const struct input_file *file, double *text,
-                  double *stored)
+/* Unpacks the start of a file, through `transcoder` unless that is NULL, and adds to both counts. A
+ * fault is for the conversion to report. */
+static void probe(const struct table_config *table, const struct input_file *file,
+                  struct transcoder *transcoder, double *text, double *stored)
 {
     struct error ignored;
     struct source *source = source_open(table, file, &ignored);
     if (!source)
         return;
-    char *room = memory_resize(NULL, PROBE_BYTES, 1);
+    char *room = memory_resize(NULL, PROBE_STEP_BYTES, 1);
     size_t size = 0;
-    for (struct member member; size < PROBE_BYTES && source_next(source, &member, &ignored) > 0;)
-        for (ssize_t got; size < PROBE_BYTES &&
-                          (got = source_read(source, room, PROBE_BYTES - size, &ignored)) > 0;)
-            size += (size_t)got;
+    bool invalid = false;
+    for (struct member member; size < PROBE_BYTES && source_next(source, &member, &ignored) > 0;) {
+        if (transcoder)
+            transcoder_reset(transcoder);
+        for (ssize_t got = 1; size < PROBE_BYTES && got > 0; size += (size_t)MAX(got, 0))
+            got = transcoder ? transcoder_read(transcoder, source, room, PROBE_STEP_BYTES, &invalid,
+                                               &ignored)
+                             : source_read(source, room, PROBE_STEP_BYTES, &ignored);
+    }
     *text += (double)size;
     *stored += (double)source_position(source);
     free(room);
     source_destroy(source);
+}
+
+/* Sizes are planned in an input's own bytes, but in an encoding such as UTF-16 a reader counts the
+ * UTF-8 that it makes of them. */
+static double bytes_per_byte_read(const struct conversion *conversion)
+{
+    const struct conversion_request *request = &conversion->request;
+    const char *encoding = request->table->read.encoding;
+    struct charset charset;
+    struct error ignored;
+    if (!encoding || charset_load(&charset, encoding) || !request->inputs.count)
+        return 1;
+    struct transcoder *transcoder = transcoder_create(encoding, &ignored);
+    double own = 1, own_stored = 1, utf8 = 1, utf8_stored = 1;
+    probe(request->table, request->inputs.files, NULL, &own, &own_stored);
+    probe(request->table, request->inputs.files, transcoder, &utf8, &utf8_stored);
+    transcoder_destroy(transcoder);
+    return (own / own_stored) / (utf8 / utf8_stored);
 }
 
 static struct expansion expansion_of(const struct conversion *conversion)
@@ -51,7 +77,7 @@ static struct expansion expansion_of(const struct conversion *conversion)
             surveyed_text += (double)conversion->surveys[i].size;
             surveyed += (double)inputs.files[i].size;
         } else if (is_compressed(&inputs.files[i]) && i >= next_probe) {
-            probe(conversion->request.table, &inputs.files[i], &probed_text, &probed);
+            probe(conversion->request.table, &inputs.files[i], NULL, &probed_text, &probed);
             next_probe = i + inputs.count / PROBED_INPUTS;
         }
     }
@@ -249,5 +275,6 @@ int conversion_read_sample(struct conversion *conversion, struct arena *arena,
         outline->sampled.text_bytes += text_read(conversion, &conversion->splits[i], expansion);
         outline->sampled.files += (double)conversion->splits[i].portion_count;
     }
+    outline->sampled.text_bytes *= bytes_per_byte_read(conversion);
     return count_path_partitions(conversion, outline, err);
 }
