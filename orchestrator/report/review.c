@@ -81,8 +81,10 @@ static const char *caveat_of(const struct review *review)
     const struct run_status *status = review->status;
     if (status->state != RUN_SUCCEEDED)
         return "the run has not done all its work, so it may need more";
-    if (review->activity.reused || review->activity.task_seconds == 0)
+    if (review->activity.reused)
         return "earlier work was reused, so a full run needs more";
+    if (review->activity.task_seconds == 0)
+        return "no task ran, so this is only the smallest size";
     return NULL;
 }
 
