@@ -80,7 +80,9 @@ def test_a_sample_predicts_the_whole_tables_files(project, packing):
 def test_a_row_group_that_outlasts_its_split_counts_whole(project, group_rows):
     for number in range(12):
         table = pyarrow.csv.read_csv(io.BytesIO(rows(number * 20_000, 20_000).encode()))
-        pyarrow.parquet.write_table(table, project.write(f"raw/{number:02}.parquet", b""), group_rows)
+        pyarrow.parquet.write_table(
+            table, project.write(f"raw/{number:02}.parquet", b""), group_rows
+        )
     performance = {"split_size_mb": 0.1}
     project.config({"tables": [{"name": "visits", "path": "raw"}], "performance": performance})
 
