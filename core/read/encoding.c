@@ -45,6 +45,12 @@ bool charset_load(struct charset *charset, const char *encoding)
     return fits;
 }
 
+bool encoding_keeps_offsets(const char *encoding)
+{
+    struct charset charset;
+    return !encoding || charset_load(&charset, encoding);
+}
+
 size_t charset_valid_size(const struct charset *charset, struct bytes text)
 {
     size_t at = 0;

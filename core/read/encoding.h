@@ -16,6 +16,8 @@ struct charset {
 
 /* Returns false for an encoding of any other kind. */
 bool charset_load(struct charset *charset, const char *encoding);
+/* Whether text is cut into cells as it stands: in UTF-8, which is NULL, or in a charset. */
+bool encoding_keeps_offsets(const char *encoding);
 /* The number of leading bytes that stand for characters. */
 size_t charset_valid_size(const struct charset *charset, struct bytes text);
 /* Returns the size written. `out` needs CHARSET_MAX_GROWTH bytes for each of the text's. */

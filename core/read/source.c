@@ -157,12 +157,10 @@ static int next_whole(struct source *source)
     if (source->plain)
         return 0;
     bool compressed = source->kind.compression != COMPRESSION_NONE;
-    const char *encoding = source->table->read.encoding;
-    struct charset charset;
     source->plain = source->outer;
     source->member = (struct member){
         .size = source->listed->size * (compressed ? TYPICAL_RATIO : 1),
-        .splittable = !compressed && (!encoding || charset_load(&charset, encoding)),
+        .splittable = !compressed && encoding_keeps_offsets(source->table->read.encoding),
         .format = input_format_of(source->table, source->listed->path),
     };
     return 1;

@@ -2,7 +2,7 @@
 
 #include "core/ingest/convert/constants.h"
 #include "core/ingest/convert/state.h"
-#include "core/read/encoding.h"
+#include "core/read/window.h"
 
 enum {
     PICKS = 8,
@@ -10,7 +10,6 @@ enum {
     LEAST_HEAD_BYTES = 1 << 20,
     PROBED_INPUTS = 4,
     PROBE_BYTES = 4 << 20,
-    PROBE_STEP_BYTES = 256 << 10,
 };
 
 /* Bytes of text for each byte on disk. */
@@ -33,20 +32,19 @@ static void probe(const struct table_config *table, const struct input_file *fil
     struct source *source = source_open(table, file, &ignored);
     if (!source)
         return;
-    char *room = memory_resize(NULL, PROBE_STEP_BYTES, 1);
+    struct window window = {0};
+    struct member member;
+    struct view view;
     size_t size = 0;
-    bool invalid = false;
-    for (struct member member; size < PROBE_BYTES && source_next(source, &member, &ignored) > 0;) {
-        if (transcoder)
-            transcoder_reset(transcoder);
-        for (ssize_t got = 1; size < PROBE_BYTES && got > 0; size += (size_t)MAX(got, 0))
-            got = transcoder ? transcoder_read(transcoder, source, room, PROBE_STEP_BYTES, &invalid,
-                                               &ignored)
-                             : source_read(source, room, PROBE_STEP_BYTES, &ignored);
+    bool is_sound = true;
+    while (is_sound && size < PROBE_BYTES && source_next(source, &member, &ignored) > 0) {
+        window_open(&window, source, transcoder);
+        is_sound = window_view(&window, PROBE_BYTES - size, &view, &ignored) == 0;
+        size += window_rest(&window).size;
     }
     *text += (double)size;
     *stored += (double)source_position(source);
-    free(room);
+    window_release(&window);
     source_destroy(source);
 }
 
@@ -56,10 +54,9 @@ static double bytes_per_byte_read(const struct conversion *conversion)
 {
     const struct conversion_request *request = &conversion->request;
     const char *encoding = request->table->read.encoding;
-    struct charset charset;
-    struct error ignored;
-    if (!encoding || charset_load(&charset, encoding) || !request->inputs.count)
+    if (encoding_keeps_offsets(encoding) || !request->inputs.count)
         return 1;
+    struct error ignored;
     struct transcoder *transcoder = transcoder_create(encoding, &ignored);
     double own = 1, own_stored = 1, utf8 = 1, utf8_stored = 1;
     probe(request->table, request->inputs.files, NULL, &own, &own_stored);
